@@ -69,11 +69,11 @@ static int write_dump(struct session *session, struct snapshot dump,
 static int write_for_cause(struct session *session, enum tm_cause cause,
 			   struct tm_error *error)
 {
+	uint64_t keep = value_number(session->description, "keep");
 	const struct snapshot dump = {
 		.cause = cause < ARRAY_SIZE(cause_names) ? cause_names[cause] :
 							   "dump",
-		.keep = value_number(session->description, "keep") ?:
-								     DEFAULT_KEEP,
+		.keep = keep ?: DEFAULT_KEEP,
 	};
 
 	return write_dump(session, dump, error);

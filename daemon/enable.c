@@ -3,8 +3,8 @@
 #include "catalog.h"
 #include "enable.h"
 #include "note.h"
+#include "text.h"
 
-#define SEPARATORS ", \t\r\n"
 #define MAX_USER_RULES_SIZE (1 << 20)
 
 typedef struct tm_rules auto_rules;
@@ -138,8 +138,8 @@ static GPtrArray *words_of(json_object *events)
 
 	for (size_t i = 0; i < value_count(events); i++) {
 		g_auto(GStrv) parts = g_strsplit_set(
-			json_object_get_string(value_at(events, i)), SEPARATORS,
-			0);
+			json_object_get_string(value_at(events, i)),
+			TM_LIST_SEPARATORS, 0);
 
 		for (char **word = parts; *word; word++)
 			if (**word)

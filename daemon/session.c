@@ -305,9 +305,10 @@ int session_read_log(struct session *session, struct tm_error *error)
 
 int session_refresh(struct session *session, struct tm_error *error)
 {
-	return kernel_get_session(session->id, &session->kernel, error) ?:
-		       session_read_log(session, error)			?:
-		       rings_open(session, error);
+	int err = kernel_get_session(session->id, &session->kernel, error);
+
+	err = err ?: session_read_log(session, error);
+	return err ?: rings_open(session, error);
 }
 
 int session_now(struct session *session, struct tm_anchor *now,

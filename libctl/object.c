@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "object.h"
-
-#define SEPARATORS ", \t\r\n"
+#include "text.h"
 
 struct json_object *tm_object_get(struct json_object *object, const char *key)
 {
@@ -78,8 +77,8 @@ struct json_object *tm_object_append(struct json_object *object,
 void tm_object_append_words(struct json_object *object, const char *key,
 			    const char *text)
 {
-	while (text && *(text += strspn(text, SEPARATORS))) {
-		int length = (int)strcspn(text, SEPARATORS);
+	while (text && *(text += strspn(text, TM_LIST_SEPARATORS))) {
+		int length = (int)strcspn(text, TM_LIST_SEPARATORS);
 
 		tm_object_append(object, key,
 				 json_object_new_string_len(text, length));

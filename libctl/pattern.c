@@ -9,11 +9,11 @@
 
 #include "pattern.h"
 #include "suggest.h"
+#include "text.h"
 
 #define SOURCE(name) (1U << TM_SOURCE_##name)
 #define STATIC_SOURCES \
 	(SOURCE(WRITTEN) | SOURCE(GENERATED) | SOURCE(BRIDGE) | SOURCE(MARKER))
-#define SEPARATORS ", \t\r\n"
 #define WILDCARDS "*?["
 /* Leaves room in a glob for the longest prefix that we add */
 #define MAX_WORD (TM_EVENT_NAME_SIZE - 32)
@@ -287,8 +287,9 @@ int tm_patterns_parse(struct tm_patterns *patterns, const char *text,
 	size_t before = patterns->count, length;
 	int ret = 0;
 
-	for (; !ret && *(text += strspn(text, SEPARATORS)); text += length) {
-		length = strcspn(text, SEPARATORS);
+	for (; !ret && *(text += strspn(text, TM_LIST_SEPARATORS));
+	     text += length) {
+		length = strcspn(text, TM_LIST_SEPARATORS);
 		ret = parse_word(patterns, text, length, exclude, error);
 	}
 	if (!ret && patterns->count == before)

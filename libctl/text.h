@@ -12,6 +12,9 @@
 
 struct json_object;
 
+/* What people type between the words of a list */
+#define TM_LIST_SEPARATORS ", \t\r\n"
+
 /* Room for any of the forms below of a text of this length, with the NUL */
 #define TM_TEXT_ROOM(length) (4 * (length) + 1)
 

@@ -21,12 +21,13 @@ static DEFINE_HASHTABLE(events, 10);
 static int bridged_enable(struct tm_event *event)
 {
 	struct bridged *bridged = container_of(event, struct bridged, event);
+	int err = security_locked_down(LOCKDOWN_TRACEFS);
 
-	return security_locked_down(LOCKDOWN_TRACEFS) ?:
-							tracepoint_probe_register(
-								bridged->call->tp,
-								bridged->call->class->perf_probe,
-								&bridged->stand_in);
+	if (err)
+		return err;
+	return tracepoint_probe_register(bridged->call->tp,
+					 bridged->call->class->perf_probe,
+					 &bridged->stand_in);
 }
 
 static void bridged_disable(struct tm_event *event)
