@@ -184,5 +184,5 @@ def test_everything_at_once_leaves_the_kernel_clean_and_stops_quickly(
         ext4_sync_file_enter block_bio_queue sys_fsync kmem_cache_alloc net_dev_xmit
         inet_sock_set_state sched_process_fork mm_page_alloc sched_switch
     """
-    names = {event.name.removeprefix("compat_") for event in trace.events}
+    names = {event.plain_name for event in trace.events}
     assert set(expected.split()) - names == set()

@@ -56,6 +56,11 @@ class Event:
         self._parsed: dict[str, Any] | None = None
 
     @property
+    def plain_name(self) -> str:
+        """The name, which is then the same for a 32-bit program's system call."""
+        return self.name.removeprefix("compat_")
+
+    @property
     def fields(self) -> dict[str, Any]:
         if self._parsed is None:
             self._parsed = _fields(self._text.partition("event.fields = ")[2])

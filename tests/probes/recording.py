@@ -42,7 +42,7 @@ def calls_of(trace, tid):
     for running, event in with_tids(trace):
         if running != tid:
             continue
-        if event.name.startswith(("sys_", "compat_sys_")):
+        if event.plain_name.startswith("sys_"):
             calls.append([event, None])
         elif event.name == "exit_syscall" and calls:
             assert calls[-1][1] is None, f"{event} follows no entry"

@@ -41,7 +41,7 @@ def test_modules_load_on_demand_and_stay_while_they_record(guest, share):
     assert refusals.count("is in use") == len(SYSTEMS)
     guest.run(f"tracectl stop; rmmod {MODULES}")
     events = read_trace(share / "trace").events
-    assert {event.name.removeprefix("compat_") for event in events} >= RECORDED
+    assert {event.plain_name for event in events} >= RECORDED
 
 
 def test_late_probe_modules_join_a_running_session(guest, share):
@@ -59,7 +59,7 @@ def test_late_probe_modules_join_a_running_session(guest, share):
     )
     guest.unload()
     events = read_trace(share / "trace").events
-    assert {event.name.removeprefix("compat_") for event in events} >= RECORDED
+    assert {event.plain_name for event in events} >= RECORDED
 
 
 @pytest.mark.parametrize(

@@ -214,6 +214,6 @@ def test_changing_path_leaves_the_record_sound(boot, share):
 def test_only_the_chosen_calls_are_recorded(guest, share):
     events = "syscalls:sys_enter_pread64,syscalls:sys_exit_mkdirat"
     trace = record(guest, share, events, "probe_calls numbers; probe_calls32 numbers")
-    names = {e.name.removeprefix("compat_") for e in trace.events if "sys" in e.name}
+    names = {e.plain_name for e in trace.events if "sys" in e.name}
     assert names == {"sys_pread64", "exit_syscall"}
     assert trace.values("exit_syscall", "ret") == [-errno.EBADF] * 2
