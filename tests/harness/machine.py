@@ -11,12 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from . import emulator
 from .agent import Agent, GuestError
 from .host import digest, run, wait_until
 from .initramfs import initramfs
 from .kernels import Kernel
-
-QEMU = "qemu-system-x86_64"
 
 # The console shows warnings and worse. The watchdogs are patient, because a
 # busy host can keep an emulated CPU waiting for a long time. QEMU translates a
@@ -58,6 +57,12 @@ def _has_kvm() -> bool:
     return bool(flags) and os.access("/dev/kvm", os.R_OK | os.W_OK)
 
 
+def _qemu(options: Options) -> list[str]:
+    if options.parallel and not _has_kvm():
+        return emulator.newer()
+    return emulator.INSTALLED
+
+
 def _hardware(kernel: Kernel, options: Options) -> list[str]:
     """Returns the arguments that a saved state depends on."""
     if options.icount:
@@ -82,7 +87,8 @@ def _hardware(kernel: Kernel, options: Options) -> list[str]:
 
 def state_name(kernel: Kernel, options: Options, exports: dict[str, Path]) -> str:
     """Names the saved boot that such a machine can resume."""
-    return digest(run(QEMU, "--version"), _hardware(kernel, options), list(exports))
+    version = run(*_qemu(options), "--version")
+    return digest(version, _hardware(kernel, options), list(exports))
 
 
 class Machine:
@@ -101,7 +107,7 @@ class Machine:
         inherited = [agent_end.fileno(), monitor_end.fileno(), serial_end.fileno()]
         console = f"socket,fd={serial_end.fileno()}" if options.interactive else "null"
         argv = [
-            *("setpriv", "--pdeathsig", "KILL", QEMU),
+            *("setpriv", "--pdeathsig", "KILL", *_qemu(options)),
             *_hardware(kernel, options),
             *("-chardev", f"socket,id=agent,fd={agent_end.fileno()}"),
             *("-chardev", f"socket,id=monitor,fd={monitor_end.fileno()}"),
