@@ -8,14 +8,14 @@ import pytest
 from harness import read_trace
 
 FAULTS = "/sys/module/tm_test_faults/parameters"
-# Fail-nth then counts the allocations with a module on the stack. The debug
-# kernel has no modules but ours.
+# Fail-nth then counts the allocations with a module on the stack. Modules lie
+# beyond the kernel's image, which has its gigabyte to move in.
 FAIL_OURS = """
 cd /sys/kernel/debug
 for kind in failslab fail_page_alloc; do
     echo N >$kind/ignore-gfp-wait
     echo 0 >$kind/verbose
-    echo 0xffffffffa0000000 >$kind/require-start
+    echo 0xffffffffc0000000 >$kind/require-start
     echo 0xffffffffff000000 >$kind/require-end
 done
 echo N >fail_page_alloc/ignore-gfp-highmem

@@ -237,8 +237,10 @@ static void live_a_module(void)
 
 int main(int argc, char **argv)
 {
-	unsigned int pieces = count_rare_pieces(), failures = 0;
+	unsigned int pieces, failures = 0;
 
+	report_assertions();
+	pieces = count_rare_pieces();
 	assert_true(argc == 1 || argc == 4);
 	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
 	module = argv + 1;

@@ -289,6 +289,12 @@ static inline unsigned int count_rare_pieces(void)
 	return pieces;
 }
 
+/* Outside a cmocka test, an assertion otherwise fails in silence. */
+static inline void report_assertions(void)
+{
+	setenv("CMOCKA_TEST_ABORT", "1", 1);
+}
+
 static inline int set_up(void **state)
 {
 	(void)state;

@@ -345,6 +345,7 @@ static void print_tallies(const char *name, const struct tally *tallies,
 
 int main(int argc, char **argv)
 {
+	report_assertions();
 	assert_int_equal(argc, 3);
 	srandom(strtoul(argv[1], NULL, 10));
 	for (size_t i = 0; i < sizeof(noise) - 1; i++)
