@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Talks to the module. Each call has a netlink socket of its own, so that
- * threads share nothing and a slow command delays no other.
- */
+/* Talks to the module: its commands, and its device. */
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
@@ -12,12 +9,7 @@
 
 #include "kernel.h"
 #include "launch.h"
-
-/* Holds the longest note or descriptor */
-#define RECEIVE_SIZE (96 << 10)
-
-typedef struct mnl_socket mnl_socket;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(mnl_socket, mnl_socket_close)
+#include "netlink.h"
 
 struct exchange {
 	kernel_reader *reader;
@@ -149,21 +141,6 @@ static int on_end(const struct nlmsghdr *header, void *data)
 	return MNL_CB_STOP;
 }
 
-static mnl_socket *open_socket(int flags)
-{
-	mnl_socket *socket =
-		mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC | flags);
-	int on = 1;
-
-	if (!socket)
-		return NULL;
-	if (mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) ||
-	    mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof(on)) ||
-	    mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof(on)))
-		g_clear_pointer(&socket, mnl_socket_close);
-	return socket;
-}
-
 static int exchange(GByteArray *consumed, uint16_t flags,
 		    struct exchange *state)
 {
@@ -171,34 +148,17 @@ static int exchange(GByteArray *consumed, uint16_t flags,
 		[NLMSG_ERROR] = on_end, [NLMSG_DONE] = on_end
 	};
 	g_autoptr(GByteArray) request = consumed;
-	g_autofree char *buffer = g_malloc(RECEIVE_SIZE);
-	g_autoptr(mnl_socket) socket = open_socket(0);
+	g_autoptr(GByteArray) answer = g_byte_array_new();
 	struct nlmsghdr *header = (struct nlmsghdr *)request->data;
-	int room = (int)request->len + RECEIVE_SIZE;
-	int status = MNL_CB_OK;
+	int err;
 
-	if (!socket)
-		return tm_fail_errno(state->error,
-				     "cannot open a netlink socket");
-	if (request->len > RECEIVE_SIZE)
-		setsockopt(mnl_socket_get_fd(socket), SOL_SOCKET,
-			   SO_SNDBUFFORCE, &room, sizeof(room));
 	header->nlmsg_len = request->len;
 	header->nlmsg_flags = NLM_F_REQUEST | flags;
-	if (mnl_socket_sendto(socket, header, request->len) < 0)
-		return tm_fail_errno(state->error, "cannot reach the module");
-	while (status == MNL_CB_OK) {
-		ssize_t size =
-			mnl_socket_recvfrom(socket, buffer, RECEIVE_SIZE);
-
-		if (size < 0 && errno == EINTR)
-			continue;
-		status = size < 0 ? MNL_CB_ERROR :
-				    mnl_cb_run2(buffer, size, 0, 0, on_message,
-						state, control,
-						ARRAY_SIZE(control));
-	}
-	if (status == MNL_CB_ERROR)
+	err = netlink_exchange(header, answer, state->error);
+	if (err)
+		return err;
+	if (mnl_cb_run2(answer->data, answer->len, 0, 0, on_message, state,
+			control, ARRAY_SIZE(control)) == MNL_CB_ERROR)
 		return tm_fail_errno(state->error,
 				     "cannot read the module's answer");
 	return state->result;
@@ -324,7 +284,7 @@ static int find_family(uint32_t *version, struct tm_error *error)
 int kernel_connect(struct tm_error *error)
 {
 	uint32_t version = 0;
-	int err = find_family(&version, error);
+	int err = netlink_init(error) ?: find_family(&version, error);
 
 	if (err == -ENOENT)
 		err = tm_launch_module(error) ?: find_family(&version, error);
@@ -342,21 +302,5 @@ int kernel_connect(struct tm_error *error)
 
 int kernel_watch(struct tm_error *error)
 {
-	g_autoptr(mnl_socket) socket = open_socket(SOCK_NONBLOCK);
-	int fd = -1;
-
-	if (socket && !mnl_socket_setsockopt(socket, NETLINK_ADD_MEMBERSHIP,
-					     &group, sizeof(group)))
-		fd = fcntl(mnl_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? tm_fail_errno(error, "cannot listen to the module") :
-			fd;
-}
-
-void kernel_watch_clear(int fd)
-{
-	char message[64];
-
-	/* They are all alike, so an overrun loses nothing. */
-	while (read(fd, message, sizeof(message)) > 0 || errno == ENOBUFS)
-		;
+	return netlink_listen(group, error);
 }

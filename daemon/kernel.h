@@ -17,9 +17,8 @@ int kernel_connect(struct tm_error *error);
 /* Runs modprobe. */
 int kernel_load_modules(const char *const *names, struct tm_error *error);
 
-/* A socket that TM_CMD_CHANGED makes readable, and how to empty it */
+/* A socket that TM_CMD_CHANGED makes readable, until netlink_clear() */
 int kernel_watch(struct tm_error *error);
-void kernel_watch_clear(int fd);
 
 /* Returns a file descriptor. */
 int kernel_bind(enum tm_bind_kind kind, uint32_t session, uint32_t channel,

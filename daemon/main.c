@@ -13,6 +13,7 @@
 #include "autostart.h"
 #include "files.h"
 #include "log.h"
+#include "netlink.h"
 #include "recover/reserved.h"
 #include "server.h"
 #include "session.h"
@@ -249,7 +250,8 @@ static void serve(struct pollfd *watched)
 		if (poll(watched, NR_WATCHED, -1) < 0)
 			continue;
 		if (watched[CHANGES].revents) {
-			kernel_watch_clear(watched[CHANGES].fd);
+			/* They are all alike, so an overrun loses nothing. */
+			netlink_clear(watched[CHANGES].fd);
 			wake_sessions();
 		}
 		if (watched[CLIENTS].revents)

@@ -12,7 +12,8 @@ from numbered import DAEMON, LOAD, refusal, talk
 from harness import TOP
 
 SESSIONS = "tracectl status --json"
-USERS = "cat /sys/module/tracemark/refcnt"
+# The holders of the module, apart from the probes that a request may load
+USERS = "cd /sys/module/tracemark; echo $(($(<refcnt) - $(ls holders | wc -l)))"
 
 
 def test_refused_create_leaves_no_session_and_overwrites_nothing(guest, share):
@@ -71,16 +72,35 @@ def test_create_without_enough_descriptors_leaves_nothing_and_takes_nothing(gues
             [[ $(<full/metadata) == precious ]]
             [[ $replies != *'"session":'* ]] || break
             [[ $(echo * */*) == "full full/metadata" ]]
-            # The daemon's own queries hold the module for a moment.
-            for ((try = 0; $({USERS}) != users; try++)); do
-                ((try < 50)); sleep 0.1
-            done
+            [[ $({USERS}) == $users ]]
         done
     """).stdout.splitlines()
     *refused, made = map(json.loads, lines)
     assert made["session"]["output"] == "/tmp/scarce/new" and len(refused) > 10
     for reply in refused:
         assert re.search("limit of open files|empty folder", reply["error"]["remedy"])
+
+
+def test_daemon_with_no_descriptor_left_still_stops_and_destroys(guest):
+    guest.run("tracectl create --mode flight --buffer-size 8k -e sched_switch --start")
+    guest.wait_for(f"[[ $(ls /proc/{DAEMON}/task | wc -l) == 2 ]]")
+    lines = guest.run(f"""
+        daemon={DAEMON}; limit=$(prlimit --pid $daemon --nofile --noheadings -o soft)
+        trap "prlimit --pid $daemon --nofile=$((limit)):" EXIT
+        coproc control_talk
+        ask() {{
+            echo '{{"version":1,"request":"'$1'"}}' >&${{COPROC[1]}}
+            head -n1 <&${{COPROC[0]}}
+        }}
+        ask status
+        for ((free = 0; ; free++)); do [[ -e /proc/$daemon/fd/$free ]] || break; done
+        prlimit --pid $daemon --nofile=$free:
+        ask stop; ask destroy; ask status
+    """).stdout.splitlines()
+    before, stopped, destroyed, after = map(json.loads, lines)
+    assert [session["state"] for session in before["sessions"]] == ["running"]
+    assert "error" not in stopped | destroyed, lines
+    assert after["sessions"] == []
 
 
 def test_missing_module_and_other_abi_are_named(boot, share, platform):
