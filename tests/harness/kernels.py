@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from . import packages
 from .host import CACHE, HARNESS, TOP, cached, digest, link, locked, run
@@ -25,6 +26,7 @@ class Kernel:
     name: str
     flavour: str  # as in the meta-package linux-image-FLAVOUR
     arch: str = "amd64"
+    board: ClassVar[str] = "pc"  # QEMU's machine type
 
     @cached_property
     def folder(self) -> Path:
@@ -85,6 +87,9 @@ def source_archive() -> Path:
 
 class DebugKernel(Kernel):
     """The kernel that scripts/build-debug-kernel builds."""
+
+    # The other board computes interrupt routes in ACPI code, which takes minutes.
+    board = "q35"
 
     @cached_property
     def folder(self) -> Path:

@@ -74,7 +74,7 @@ def _hardware(kernel: Kernel, options: Options) -> list[str]:
         cpu = f"-accel tcg,thread={threads} -cpu max,erms=off,la57=off"
     tsc = "tsc=reliable" if options.reliable_tsc else "tsc=unstable"
     return [
-        *f"-nodefaults -display none {cpu}".split(),
+        *f"-machine {kernel.board} -nodefaults -display none {cpu}".split(),
         *f"-smp {options.cpus} -m {options.memory}".split(),
         *("-kernel", str(kernel.image), "-initrd", str(initramfs(kernel))),
         *("-append", f"{CMDLINE} {tsc} {options.cmdline}"),
