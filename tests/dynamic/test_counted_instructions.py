@@ -27,6 +27,11 @@ def guest(counting_guest, share):
     counting_guest.check_kernel()
 
 
+def leave_out_costs_on_debug(guest):
+    if guest.platform.name == "debug":
+        pytest.skip("it ran, but the debug kernel's checks add instructions to it all")
+
+
 def test_self_times_are_within_3_percent_of_the_instructions(guest):
     guest.run("modprobe tm_test_calls")
     run = "/sys/module/tm_test_calls/parameters/run"
@@ -46,6 +51,7 @@ def test_self_times_are_within_3_percent_of_the_instructions(guest):
         "known_interrupted": (10, 100_000),
     }
     assert calls == {"known_nap": 10} | {k: v[0] for k, v in expected.items()}
+    leave_out_costs_on_debug(guest)
     lengths = {name: found[name]["self_ns"] / calls[name] for name in expected}
     print(lengths, "hooks:", result["hook_ns"] / sum(calls.values()))
     assert lengths == pytest.approx({k: v[1] for k, v in expected.items()}, rel=0.03)
@@ -96,6 +102,7 @@ def bridge_and_ftrace(guest, event):
 
     print(f"instructions: bridge {ours:.0f}, ftrace {theirs:.0f}")
     assert channel["bytes"] >= 3 * count * 10
+    leave_out_costs_on_debug(guest)
     return ours, theirs
 
 
