@@ -193,7 +193,7 @@ static int declare(const char *name, const void *data, size_t size,
 	if (err == -EOPNOTSUPP)
 		NL_SET_ERR_MSG(extack,
 			       "only events of tracepoints can be bridged");
-	else if (err)
+	else if (err && err != -ENOMEM)
 		NL_SET_ERR_MSG(extack,
 			       "the event is beyond the bridge's limits");
 	return err;

@@ -286,7 +286,9 @@ static int declare(const char *name, const void *data, size_t size,
 	declaration->set = hook_set_create(data, size, NULL, &recorder);
 	if (IS_ERR(declaration->set)) {
 		err = PTR_ERR(declaration->set);
-		NL_SET_ERR_MSG(extack, "cannot take the list of functions");
+		if (err != -ENOMEM)
+			NL_SET_ERR_MSG(extack,
+				       "cannot take the list of functions");
 		goto out;
 	}
 	err = add_functions(declaration, extack);

@@ -35,21 +35,44 @@ static int count_entries(const void *list, size_t size)
 }
 
 /* Ftrace tells whether it can hook an address only by taking it as a filter. */
-static bool is_traceable(struct ftrace_ops *scratch, u64 address)
+static int check_traceable(struct ftrace_ops *scratch, u64 address)
 {
-	return address && address == (unsigned long)address &&
-	       symbol_may_be_hooked(address, true) &&
-	       !ftrace_set_filter_ip(scratch, address, 0, 1);
+	if (!address || address != (unsigned long)address ||
+	    !symbol_may_be_hooked(address, true))
+		return -EINVAL;
+	return ftrace_set_filter_ip(scratch, address, 0, 1);
+}
+
+/* Gives each of the first count hooks its name, and its address if traceable. */
+static int resolve(struct hook_set *set, int count, size_t size)
+{
+	struct ftrace_ops *scratch = kzalloc(sizeof(*scratch), GFP_KERNEL);
+	size_t at = 0;
+	int i, err = 0;
+
+	if (!scratch)
+		return -ENOMEM;
+	for (i = 0; i < count && err != -ENOMEM; i++) {
+		const struct tm_function *function = set->list + at;
+
+		set->hooks[i].name = function->name;
+		err = check_traceable(scratch, function->address);
+		if (!err)
+			set->hooks[i].address = function->address;
+		at += entry_size(function, size - at);
+		cond_resched();
+	}
+	ftrace_free_filter(scratch);
+	kfree(scratch);
+	return err == -ENOMEM ? err : 0;
 }
 
 struct hook_set *hook_set_create(const void *list, size_t size,
 				 void (*own)(void), const struct hook_ops *ops)
 {
 	int count = count_entries(list, size);
-	struct ftrace_ops *scratch;
 	struct hook_set *set;
 	struct hook *hook;
-	size_t at = 0;
 
 	if (count < 0)
 		return ERR_PTR(count);
@@ -57,9 +80,7 @@ struct hook_set *hook_set_create(const void *list, size_t size,
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 	set->list = kmemdup(list, size, GFP_KERNEL);
-	scratch = kzalloc(sizeof(*scratch), GFP_KERNEL);
-	if (!set->list || !scratch) {
-		kfree(scratch);
+	if (!set->list || resolve(set, count, size)) {
 		hook_set_destroy(set);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -67,22 +88,11 @@ struct hook_set *hook_set_create(const void *list, size_t size,
 	set->ops = *ops;
 	set->count = count + !!own;
 	for_each_hook(hook, set) {
-		const struct tm_function *function = set->list + at;
-
 		hook->set = set;
 		hook->index = hook - set->hooks;
-		if (hook->index == count) {
-			hook->address = (unsigned long)own;
-			break;
-		}
-		hook->name = function->name;
-		if (is_traceable(scratch, function->address))
-			hook->address = function->address;
-		at += entry_size(function, size - at);
-		cond_resched();
 	}
-	ftrace_free_filter(scratch);
-	kfree(scratch);
+	if (own)
+		set->hooks[count].address = (unsigned long)own;
 	return set;
 }
 

@@ -289,7 +289,7 @@ static int add_probe(struct probe *probe, struct netlink_ext_ack *extack)
 	err = hook(probe);
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG(extack, "the kernel has no such function");
-	else if (err)
+	else if (err && err != -ENOMEM)
 		NL_SET_ERR_MSG(
 			extack,
 			"the function cannot be probed, as the kernel hides it from tracing or it is the tracer's own; try its caller");

@@ -29,10 +29,10 @@ ALLOCATOR_REPORT = re.compile(
 POISON = re.compile(rb"\xaa{4}|\x6b{4}|\x5a{4}")
 
 
-def fail_each(guest, arguments=""):
+def fail_each(guest, program):
     """Returns the number of allocations that were made to fail."""
     guest.run(FAIL_OURS)
-    failures = int(guest.run(f"abi_allocations {arguments}", timeout=3600).stdout)
+    failures = int(guest.run(program, timeout=3600).stdout)
     guest.check_kernel(excused=ALLOCATOR_REPORT)
     print(failures, "allocations failed in turn")
     return failures
@@ -42,27 +42,46 @@ def fail_each(guest, arguments=""):
 def test_session_survives_each_allocation_failing(guest):
     guest.unload()
     guest.run("modprobe -a tm_test_markers tracemark-probe-irq")
-    assert fail_each(guest) > 40
+    assert fail_each(guest, "abi_fail_session") > 40
+
+
+def file_and_name(guest, module):
+    return f"{guest.platform.module(module)} {module.replace('-', '_')}"
 
 
 @pytest.mark.kernel("debug")
 @pytest.mark.parametrize(
-    "name",
-    ["", "sched", "syscalls", "signal", "bridge", "kprobe", "function"],
-    ids=lambda name: name or "core",
+    ("module", "loaded"),
+    [
+        ("tracemark", "mydrv"),
+        ("mydrv", "tracemark"),
+        ("tm_test_bridge", "tracemark-probe-bridge"),
+        ("tracemark-probe-bridge", "tm_test_bridge tracemark"),
+        ("tracemark-probe-function", "tracemark"),
+        ("tracemark-probe-sched", "tracemark"),
+        ("tracemark-probe-signal", "tracemark"),
+        ("tracemark-probe-syscalls", "tracemark"),
+    ],
 )
-def test_module_survives_each_allocation_failing(guest, name):
+def test_module_survives_each_allocation_failing(guest, module, loaded):
     guest.unload()
-    module, parameters = f"tracemark-probe-{name}", ""
-    if name:
-        guest.run("modprobe tracemark")
-    else:
-        module, parameters = "tracemark", "boot_events=mydrv:* boot_buffer_size=64k"
-        guest.run("modprobe mydrv")
-    file = guest.platform.module(module)
-    failures = fail_each(guest, f"{file} {module.replace('-', '_')} '{parameters}'")
-    assert failures or name == "kprobe"  # which allocates only on request
+    guest.run(f"modprobe -a {loaded}")
+    at_boot = "boot_events=mydrv:* boot_buffer_size=64k"
+    parameters = at_boot if module == "tracemark" else ""
+    arguments = f"{file_and_name(guest, module)} '{parameters}'"
+    assert fail_each(guest, f"abi_fail_module {arguments}")
     guest.unload()
+
+
+@pytest.mark.kernel("debug")
+@pytest.mark.parametrize("kind", ["bridge", "kprobe", "function", "profile"])
+def test_dynamic_source_survives_each_allocation_failing(guest, kind):
+    guest.unload()
+    guest.run("modprobe -a tracemark tm_test_calls")
+    module = f"tracemark-probe-{kind.replace('profile', 'function')}"
+    address = "$(grep -w known_leaf /proc/kallsyms | cut -d' ' -f1)"
+    arguments = f"{kind} {file_and_name(guest, module)} {address}"
+    assert fail_each(guest, f"abi_fail_dynamic {arguments}") > 3
 
 
 @pytest.mark.kernel("debug")

@@ -1,9 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Writers in every context on four CPUs, while everything else comes and goes.
-
-The CPUs take turns, because the kernel patches code all the time here: see
-"Parallel CPUs" in docs/testing.md.
-"""
+"""Writers in every context on four CPUs, while everything else comes and goes."""
 
 import itertools
 import os
@@ -39,7 +35,7 @@ def test_no_record_is_torn_repeated_or_lost_unseen(boot):
 def test_half_an_hour_of_torture(boot):
     figures = Counter()
     end = time.monotonic() + 30 * 60
-    for one in rounds(boot(cpus=CPUS), itertools.cycle(SETTINGS)):
+    for one in rounds(boot(cpus=CPUS, parallel=True), itertools.cycle(SETTINGS)):
         figures += one.run(count=4, bursts=8)
         if time.monotonic() > end:
             break

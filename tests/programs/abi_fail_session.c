@@ -1,40 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Has each allocation that our modules make fail in turn, and prints how many
- * there were. Needs the debug kernel, with fail-nth set to count only ours.
- *
- * usage: abi_allocations                        in the life of a session
- *        abi_allocations FILE NAME PARAMETERS   in loading a module
- */
+/* Has each allocation in the life of a session fail in turn. */
 #include <linux/perf_event.h>
 
-#include "abi_client.h"
+#include "abi_fail.h"
 
-/* A module that lists hundreds of events only repeats itself from here on. */
-#define EXHAUSTIVE 100
-
-static int fail_nth;
-static unsigned int countdown; /* allocations until the failure; 0 after it */
 static uint32_t session;
 static int ring, ends[2];
-
-static void set_fail_nth(unsigned int n)
-{
-	assert_true(dprintf(fail_nth, "%u", n) > 0);
-}
-
-static int run_armed(int (*step)(void))
-{
-	char text[16] = "";
-	int result;
-
-	set_fail_nth(countdown);
-	result = step();
-	assert_true(pread(fail_nth, text, sizeof(text) - 1, 0) > 0);
-	set_fail_nth(0);
-	countdown = strtoul(text, NULL, 10);
-	return result;
-}
 
 static int create(void)
 {
@@ -202,63 +173,9 @@ static void live_a_session(void)
 	close(ends[1]);
 }
 
-static char **module;
-
-static int load(void)
+int main(void)
 {
-	int fd = open(module[0], O_RDONLY);
-	int err = checked(syscall(SYS_finit_module, fd, module[2], 0));
-
-	close(fd);
-	return err;
-}
-
-static int unload(void)
-{
-	return remove_module(module[1]);
-}
-
-static void live_a_module(void)
-{
-	int err = run_armed(load);
-
-	if (err) {
-		assert_int_equal(countdown, 0);
-		assert_int_equal(unload(), -ENOENT);
-		return;
-	}
-	/* The parameters may have started one. */
-	if (*module[2]) {
-		connect_to_module();
-		destroy_all_sessions();
-	}
-	assert_int_equal(run_armed(unload), 0);
-}
-
-int main(int argc, char **argv)
-{
-	unsigned int pieces, failures = 0;
-
-	report_assertions();
-	pieces = count_rare_pieces();
-	assert_true(argc == 1 || argc == 4);
-	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
-	module = argv + 1;
-	if (argc == 1)
-		connect_to_module();
-
-	for (unsigned int n = 1;; failures++) {
-		fprintf(stderr, "allocation %u\n", n);
-		countdown = n;
-		if (argc == 1)
-			live_a_session();
-		else
-			live_a_module();
-		if (countdown)
-			break;
-		n += argc == 1 || n < EXHAUSTIVE ? 1 : n / 2;
-	}
-	assert_int_equal(count_rare_pieces(), pieces);
-	printf("%u\n", failures);
-	return 0;
+	prepare_to_fail();
+	connect_to_module();
+	return fail_each(live_a_session, UINT_MAX);
 }
