@@ -30,4 +30,4 @@ def test_a_panic_ends_although_the_buffers_are_damaged(boot):
     )
     guest.start("modprobe tm_test_scribble")
     guest.wait_console(r"end Kernel panic .*too damaged to print")
-    assert guest.take_console().count("NULL pointer dereference") == 1
+    assert guest.take_console().count("Oops: ") == 1

@@ -23,6 +23,7 @@ from crashing import (
 
 from harness import PLATFORMS, read_trace
 from harness.ctf import check_trace
+from harness.initramfs import initramfs
 
 SAVED = "/var/lib/tracemark/recovered"
 # At a random address, the kernel may leave no 160 MiB in one piece.
@@ -65,7 +66,7 @@ def test_daemon_of_another_kernel_saves_reserved_memory(boot, share):
     start_session(guest, "again", options=f"{SMALL} --reserved")
 
 
-@pytest.mark.kernel("6.12", "rt", "i386", "compat")
+@pytest.mark.kernel("6.12", "rt", "i386", "compat", "debug")
 @pytest.mark.parametrize(
     "region",
     [BY_ADDRESS, pytest.param(BY_NAME, marks=pytest.mark.slow)],
@@ -107,8 +108,10 @@ def assert_cut_images_say_so(tracectl, image, folder):
 
 def test_kdump_keeps_all_before_a_torn_record(boot, share, platform, tracectl):
     guest = boot(**SMALL_MACHINE)
+    # The debug kernel is too large to be the one that takes over.
+    second = PLATFORMS["6.12"].kernel if platform.name == "debug" else platform.kernel
     guest.run(
-        f"kexec -p {platform.kernel.image} --initrd={guest.initramfs} --append="
+        f"kexec -p {second.image} --initrd={initramfs(second)} --append="
         "'console=ttyS0 loglevel=5 mitigations=off cryptomgr.notests "
         "no_timer_check nr_cpus=1 irqpoll reset_devices'"
     )

@@ -11,7 +11,6 @@ from typing import Any
 from . import build
 from .agent import GuestError, Result
 from .host import CACHE, HARNESS, TOP, cached, wait_until
-from .initramfs import initramfs
 from .machine import Machine, Options, state_name
 from .platforms import Platform
 
@@ -94,10 +93,6 @@ class Guest:
         folder.mkdir(parents=True, exist_ok=True)
         self._console.write_text("")
         self._power_on()
-
-    @property
-    def initramfs(self) -> Path:
-        return initramfs(self.platform.kernel)
 
     def _exports(self) -> dict[str, Path]:
         return {

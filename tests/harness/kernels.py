@@ -27,6 +27,7 @@ class Kernel:
     flavour: str  # as in the meta-package linux-image-FLAVOUR
     arch: str = "amd64"
     board: ClassVar[str] = "pc"  # QEMU's machine type
+    extra_memory: ClassVar[int] = 0  # MiB, beyond what a test asks for
 
     @cached_property
     def folder(self) -> Path:
@@ -90,6 +91,7 @@ class DebugKernel(Kernel):
 
     # The other board computes interrupt routes in ACPI code, which takes minutes.
     board = "q35"
+    extra_memory = 128
 
     @cached_property
     def folder(self) -> Path:

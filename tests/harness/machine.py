@@ -75,7 +75,7 @@ def _hardware(kernel: Kernel, options: Options) -> list[str]:
     tsc = "tsc=reliable" if options.reliable_tsc else "tsc=unstable"
     return [
         *f"-machine {kernel.board} -nodefaults -display none {cpu}".split(),
-        *f"-smp {options.cpus} -m {options.memory}".split(),
+        *f"-smp {options.cpus} -m {options.memory + kernel.extra_memory}".split(),
         *("-kernel", str(kernel.image), "-initrd", str(initramfs(kernel))),
         *("-append", f"{CMDLINE} {tsc} {options.cmdline}"),
         *("-device", "virtio-serial-pci,max_ports=2"),
@@ -122,10 +122,10 @@ class Machine:
                 f"multidevs=remap{access}",
             ]
         if options.keep_ram:
+            size = options.memory + kernel.extra_memory
             argv += [
                 "-object",
-                f"memory-backend-file,id=ram,size={options.memory}M,"
-                "mem-path=./ram,share=on",
+                f"memory-backend-file,id=ram,size={size}M,mem-path=./ram,share=on",
                 *("-machine", "memory-backend=ram"),
             ]
         if options.link:

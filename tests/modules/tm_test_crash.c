@@ -93,7 +93,8 @@ static void do_nothing(void)
 {
 }
 
-static void do_null(void)
+/* KASAN's check would fault first, and the oops would then be of another kind. */
+static __no_sanitize_address void do_null(void)
 {
 	*READ_ONCE(nowhere) = 1;
 }
