@@ -21,7 +21,8 @@ def compile_functions(platform, folder, **bodies):
     text = "".join(FUNCTION.format(name=n, body=body) for n, body in bodies.items())
     (folder / "site.c").write_text("#include <tracemark/marker.h>\n" + text)
     flags = f"ccflags-y += -I{platform.root}/usr/include"
-    (folder / "Kbuild").write_text(f"obj-m := site.o\n{flags}\n")
+    plain = "KASAN_SANITIZE := n\nUBSAN_SANITIZE := n"
+    (folder / "Kbuild").write_text(f"obj-m := site.o\n{flags}\n{plain}\n")
     return subprocess.run(
         ["make", "-C", platform.headers, f"M={folder}", "site.o"],
         capture_output=True,

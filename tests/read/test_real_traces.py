@@ -49,7 +49,7 @@ def known(counting):
 
 
 @pytest.mark.parametrize("scope", ["followed", "whole"])
-def test_report_has_the_figures_of_a_known_workload(reader, known, scope):
+def test_report_has_the_figures_of_a_known_workload(reader, known, platform, scope):
     report = reader.report(known / scope)
     (host,) = report["hosts"]
     tasks, calls = by("comm", host["tasks"]), by("name", host["syscalls"])
@@ -62,8 +62,10 @@ def test_report_has_the_figures_of_a_known_workload(reader, known, scope):
         "wake-up": worst["starved"]["duration_ns"],
     }
     print(scope, measured)
+    # The debug kernel takes milliseconds of its own to wake or end a task.
     assert list(measured.values()) == pytest.approx(
-        [100 * MS, 20 * MS, 100 * MS, 30 * MS], rel=0.03
+        [100 * MS, 20 * MS, 100 * MS, 30 * MS],
+        rel=0.3 if platform.name == "debug" else 0.03,
     )
     assert (calls["getpriority"]["calls"], calls["getpriority"]["errors"]) == (1000, 0)
     assert (calls["chdir"]["calls"], calls["chdir"]["errors"]) == (7, 7)
@@ -84,7 +86,7 @@ def test_view_shows_calls_as_they_were_written(reader, known):
     assert re.fullmatch(
         rf"(caller|known_load)-{tasks['caller']['tid']} "
         r'(compat_)?sys_openat \(dfd=AT_FDCWD, filename="/absent", '
-        r"flags=O_WRONLY\|O_APPEND\|O_CLOEXEC, mode=0\) = -2 ENOENT <.* us>",
+        r"flags=O_WRONLY\|O_APPEND\|O_CLOEXEC, mode=0\) = -2 ENOENT <.* [um]s>",
         lines[-1],
     )
 
