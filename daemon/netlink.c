@@ -15,7 +15,7 @@
 typedef struct mnl_socket mnl_socket;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mnl_socket, mnl_socket_close)
 
-static mnl_socket *spare;
+static struct mnl_socket *spare;
 static GMutex spare_lock;
 
 static mnl_socket *open_socket(void)
