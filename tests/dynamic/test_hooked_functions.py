@@ -107,6 +107,20 @@ def test_bad_function_is_named_and_leaves_no_session(guest, event, message):
     assert guest.run("tracectl status --json").json()["sessions"] == []
 
 
+@pytest.mark.kernel("debug")
+def test_what_the_return_trampoline_calls_is_not_hooked(guest):
+    for event in "function:rcu_read_lock_any_held", "kretprobe:rcu_read_lock_held":
+        result = guest.run(f"tracectl create -o no -e {event} --start", check=False)
+        assert "try its caller" in result.stderr
+    globs = "*rcu*,*rethook*,known_leaf"
+    guest.run("modprobe tm_test_calls")
+    command = f"sh -c 'echo compute 20 >{RUN}'"
+    result = guest.run(f"tracectl profile --json -f '{globs}' -- {command}").json()
+    calls = {function["name"]: function["calls"] for function in result["functions"]}
+    assert calls["known_leaf"] == 20
+    assert len(calls) > 10
+
+
 @pytest.mark.slow
 def test_lockdown_forbids_hooks(boot):
     guest = boot()
@@ -139,6 +153,8 @@ def test_calls_beyond_those_that_can_wait_to_return_are_counted(guest, share, so
 
 @pytest.mark.slow
 def test_a_thousand_busy_functions_can_be_traced_and_profiled_at_once(guest, share):
+    if guest.platform.name == "debug":
+        pytest.skip("emulated, with these hooks, its timer ticks outlast their period")
     globs = "*spin_*lock*,*schedule*,*irq_work*,*kprobe_*handler*,*rethook*,do_*,"
     globs += "*preempt*,rcu_*,ktime_get*,*hrtimer*,*nmi*"
     events = ",".join(f"function:{glob}" for glob in globs.split(","))
