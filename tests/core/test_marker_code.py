@@ -15,14 +15,19 @@ CALL = "void work(long *, int, void *); work(counter, queue, skb);"
 MARKER = 'MARK(rx, "queue %d skb %p", queue, skb);'
 NOP = re.compile(r"nop|xchg +%ax,%ax|(ds )?lea +(%ds:)?0x0\(%esi.*,%esi")
 FRAME = re.compile(r"(sub|lea) +\S+,%esp$")
+# What the debug kernel would add to every function
+UNDO_DEBUG = """
+KASAN_SANITIZE := n
+UBSAN_SANITIZE := n
+ccflags-remove-$(CONFIG_KASAN) += -fno-omit-frame-pointer
+"""
 
 
 def compile_functions(platform, folder, **bodies):
     text = "".join(FUNCTION.format(name=n, body=body) for n, body in bodies.items())
     (folder / "site.c").write_text("#include <tracemark/marker.h>\n" + text)
     flags = f"ccflags-y += -I{platform.root}/usr/include"
-    plain = "KASAN_SANITIZE := n\nUBSAN_SANITIZE := n"
-    (folder / "Kbuild").write_text(f"obj-m := site.o\n{flags}\n{plain}\n")
+    (folder / "Kbuild").write_text(f"obj-m := site.o\n{flags}\n{UNDO_DEBUG}")
     return subprocess.run(
         ["make", "-C", platform.headers, f"M={folder}", "site.o"],
         capture_output=True,

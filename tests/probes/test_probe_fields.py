@@ -30,7 +30,7 @@ EVENTS = {
 }
 
 SYSTEMS = """
-    sched irq block exceptions filemap irq_vectors lock mmap_lock module napi pagemap
+    sched irq block exceptions filemap irq_vectors mmap_lock module napi pagemap
     power printk signal skb sock task timer tlb vmscan workqueue net
 """
 
@@ -160,6 +160,8 @@ def test_fields_equal_ftraces(guest, share, platform):
 @pytest.mark.slow
 def test_fields_of_whole_systems_equal_ftraces(guest, share, platform):
     patterns = [f"{system}:*" for system in SYSTEMS.split()]
+    # Not lockdep's: one interrupt fires more of them than first_missing() looks back.
+    patterns += ["lock:contention_begin", "lock:contention_end"]
     assert len(compare_with_ftrace(guest, share, platform, patterns)) >= 60
 
 
