@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The QEMU that runs a guest."""
+"""The QEMU that runs a guest; see "Parallel CPUs" in docs/testing.md."""
 
 from pathlib import Path
 
