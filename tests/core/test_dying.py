@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The handlers of oopses and panics, when what they find is not fresh or sound."""
 
+import re
+
 from harness import wait_until
 
 FAIL = "echo {} >/sys/kernel/debug/tm_test_crash"
@@ -30,4 +32,4 @@ def test_a_panic_ends_although_the_buffers_are_damaged(boot):
     )
     guest.start("modprobe tm_test_scribble")
     guest.wait_console(r"end Kernel panic .*too damaged to print")
-    assert guest.take_console().count("Oops: ") == 1
+    assert re.findall(r"\[#(\d+)\]", guest.take_console()) == ["1"], "not one oops"
