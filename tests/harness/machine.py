@@ -37,6 +37,7 @@ class Options:
     # Emulated CPUs otherwise take turns. That costs a third on a busy host,
     # where one would spin while it waits for another.
     parallel: bool = os.environ.get("TRACEMARK_PARALLEL") == "1"
+    newer_qemu: bool = parallel  # needed if busy parallel CPUs patch their code
     reliable_tsc: bool = True
     icount: bool = False  # a nanosecond in the guest is one instruction
     keep_ram: bool = False  # RAM survives Guest.reboot()
@@ -58,7 +59,7 @@ def _has_kvm() -> bool:
 
 
 def _qemu(options: Options) -> list[str]:
-    if options.parallel and not _has_kvm():
+    if options.newer_qemu and not _has_kvm():
         return emulator.newer()
     return emulator.INSTALLED
 

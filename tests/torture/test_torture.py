@@ -35,7 +35,8 @@ def test_no_record_is_torn_repeated_or_lost_unseen(boot):
 def test_half_an_hour_of_torture(boot):
     figures = Counter()
     end = time.monotonic() + 30 * 60
-    for one in rounds(boot(cpus=CPUS, parallel=True), itertools.cycle(SETTINGS)):
+    guest = boot(cpus=CPUS, parallel=True, newer_qemu=True)
+    for one in rounds(guest, itertools.cycle(SETTINGS)):
         figures += one.run(count=4, bursts=8)
         if time.monotonic() > end:
             break
