@@ -155,7 +155,7 @@ def test_calls_beyond_those_that_can_wait_to_return_are_counted(guest, share, so
 def test_a_thousand_busy_functions_can_be_traced_and_profiled_at_once(guest, share):
     if guest.platform.name == "debug":
         pytest.skip("emulated, with these hooks, its timer ticks outlast their period")
-    globs = "*spin_*lock*,*schedule*,*irq_work*,*kprobe_*handler*,*rethook*,do_*,"
+    globs = "*spin_*lock*,*schedule*,*irq_work*,*kprobe_*er*,*re*hook*,do_*,"
     globs += "*preempt*,rcu_*,ktime_get*,*hrtimer*,*nmi*"
     events = ",".join(f"function:{glob}" for glob in globs.split(","))
     guest.run(
