@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The handlers of oopses and panics, when what they find is not fresh or sound."""
 
-import re
-
 from harness import wait_until
 
 FAIL = "echo {} >/sys/kernel/debug/tm_test_crash"
@@ -25,11 +23,12 @@ def test_a_dump_has_the_oops_that_caused_it(boot, share):
     assert "kernel BUG at" in messages()[0].read_text()
 
 
-def test_a_panic_ends_although_the_buffers_are_damaged(boot):
+def test_a_panic_ends_although_the_buffers_are_damaged(boot, platform):
     guest = boot()
     guest.run(
         "modprobe tracemark boot_events=tm_test_scribble:event boot_buffer_size=64k"
     )
     guest.start("modprobe tm_test_scribble")
     guest.wait_console(r"end Kernel panic .*too damaged to print")
-    assert re.findall(r"\[#(\d+)\]", guest.take_console()) == ["1"], "not one oops"
+    fault = "null-ptr-deref" if platform.name == "debug" else "NULL pointer dereference"
+    assert guest.take_console().count(fault) == 1

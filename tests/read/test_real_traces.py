@@ -79,14 +79,15 @@ def test_report_has_the_figures_of_a_known_workload(reader, known, platform, sco
     assert counts == Counter(event.name for event in read_trace(known / scope).events)
 
 
-def test_view_shows_calls_as_they_were_written(reader, known):
+def test_view_shows_calls_as_they_were_written(reader, known, platform):
+    unit = "[um]s" if platform.name == "debug" else "us"
     lines = reader.lines(known / "followed", "-e", "syscalls:openat")
     tasks = by("comm", reader.report(known / "followed")["hosts"][0]["tasks"])
     # Its new name shows only from its next switch, which may come later.
     assert re.fullmatch(
         rf"(caller|known_load)-{tasks['caller']['tid']} "
         r'(compat_)?sys_openat \(dfd=AT_FDCWD, filename="/absent", '
-        r"flags=O_WRONLY\|O_APPEND\|O_CLOEXEC, mode=0\) = -2 ENOENT <.* [um]s>",
+        rf"flags=O_WRONLY\|O_APPEND\|O_CLOEXEC, mode=0\) = -2 ENOENT <.* {unit}>",
         lines[-1],
     )
 
