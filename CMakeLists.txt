@@ -34,23 +34,24 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  babeltrace2 glib-2.0 inih json-c libbpf libelf libkdumpfile libmnl
-  libtraceevent libtracefs liburcu liburcu-cds popt zlib)
-include_directories(include libctl)
-link_libraries(PkgConfig::LIBRARIES Threads::Threads m)
+include(cmake/layers.cmake)
+include_directories(include)
 
-# The command, the daemon and the tests link all of libctl/ statically. Only
-# its top level, the client API, is also a shared library.
-file(GLOB client_sources CONFIGURE_DEPENDS libctl/*.c)
-file(GLOB_RECURSE ctl_sources CONFIGURE_DEPENDS libctl/*.c)
-list(REMOVE_ITEM ctl_sources ${client_sources})
-add_library(client OBJECT ${client_sources})
-add_library(ctl STATIC ${ctl_sources} $<TARGET_OBJECTS:client>)
+# Each folder sees only the folders and the packages that its line names.
+add_layer(spec PACKAGES inih json-c)
+add_layer(host USES spec PACKAGES glib-2.0)
+add_layer(libctl USES spec host)
+add_layer(trace USES spec host
+  PACKAGES babeltrace2 glib-2.0 libelf libkdumpfile libmnl libtraceevent zlib)
+add_layer(analysis USES spec trace PACKAGES glib-2.0)
+add_layer(daemon USES spec host trace
+  PACKAGES glib-2.0 libbpf libmnl libtracefs popt)
+add_layer(cli USES spec host libctl trace analysis
+  PACKAGES glib-2.0 libelf popt)
 
 set(version_map ${PROJECT_SOURCE_DIR}/libctl/libtracectl.map)
-add_library(libtracectl SHARED $<TARGET_OBJECTS:client>)
-target_link_libraries(libtracectl PRIVATE ctl)
+add_library(libtracectl SHARED $<TARGET_OBJECTS:libctl_objects>)
+target_link_libraries(libtracectl PRIVATE libctl)
 target_link_options(libtracectl PRIVATE
   LINKER:--version-script=${version_map} LINKER:--no-undefined)
 set_target_properties(libtracectl PROPERTIES
@@ -58,21 +59,13 @@ set_target_properties(libtracectl PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 install(TARGETS libtracectl)
 
-# Builds the program NAME from FOLDER, and the archive NAME_parts of the same
-# objects, from which unit tests and fuzzers take what they need.
-function(add_program name folder destination)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
-  add_library(${name}_objects OBJECT ${sources})
-  target_include_directories(${name}_objects PRIVATE ${folder})
-  embed_assets(${name}_objects ${folder})
-  add_library(${name}_parts STATIC $<TARGET_OBJECTS:${name}_objects>)
-  add_executable(${name} $<TARGET_OBJECTS:${name}_objects>)
-  target_link_libraries(${name} PRIVATE ctl)
-  install(TARGETS ${name} DESTINATION ${destination})
-endfunction()
+add_executable(tracectl $<TARGET_OBJECTS:cli_objects>)
+target_link_libraries(tracectl PRIVATE cli)
+install(TARGETS tracectl DESTINATION ${CMAKE_INSTALL_BINDIR})
 
-add_program(tracectl cli ${CMAKE_INSTALL_BINDIR})
-add_program(tracectld daemon ${CMAKE_INSTALL_SBINDIR})
+add_executable(tracectld $<TARGET_OBJECTS:daemon_objects>)
+target_link_libraries(tracectld PRIVATE daemon)
+install(TARGETS tracectld DESTINATION ${CMAKE_INSTALL_SBINDIR})
 
 include(cmake/install.cmake)
 if(TRACEMARK_MODULES)

@@ -65,7 +65,7 @@ uint64_t cli_count(const char *option, const char *text, uint64_t min,
 		   uint64_t max);
 
 /* Each prints one line to stderr, made safe for a terminal. */
-__printf(1, 2) void cli_note(const char *format, ...);
+__printf(1, 2) void cli_tell(const char *format, ...);
 /* These two return EXIT_FAILURE. */
 __printf(1, 2) int cli_error(const char *format, ...);
 int cli_fail(const struct tm_error *error);

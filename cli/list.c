@@ -53,7 +53,7 @@ static void select_markers(struct json_object *events, const char *pattern)
 		if (!tm_patterns_select(&patterns, name, TM_SOURCE_MARKER))
 			json_object_array_del_idx(events, i, 1);
 		else if (tm_object_get(event, "error"))
-			cli_note("%s will stay off: %s", name,
+			cli_tell("%s will stay off: %s", name,
 				 tm_object_text(event, "error"));
 	}
 	tm_patterns_free(&patterns);
@@ -76,7 +76,7 @@ static int list_module(const char *path, const char *pattern, bool json,
 	else
 		show(events, json, with_fields);
 	if (!pattern && !tm_list_length(events))
-		cli_note("%s has no markers", path);
+		cli_tell("%s has no markers", path);
 	json_object_put(events);
 	return status;
 }

@@ -27,7 +27,7 @@ void cli_say(const char *format, ...)
 	va_end(args);
 }
 
-void cli_note(const char *format, ...)
+void cli_tell(const char *format, ...)
 {
 	va_list args;
 

@@ -17,18 +17,18 @@ static void report_channel(struct json_object *channel, bool flight)
 	const char *name = tm_object_text(channel, "name");
 
 	if (lost)
-		cli_note(
+		cli_tell(
 			"channel %s lost %s events %s; try --buffer-size %s, or record less with -e or --filter",
 			name, tm_format_count(lost).text,
 			flight ? "while its buffers were held for a dump" :
 				 "because its buffers were full",
 			tm_spell_size(GROWTH * size).text);
 	if (unbuffered)
-		cli_note(
+		cli_tell(
 			"channel %s lost %s events on CPUs that got no buffer; try a smaller --buffer-size",
 			name, tm_format_count(unbuffered).text);
 	for (size_t i = 0; i < tm_list_length(failed); i++)
-		cli_note("%s could not be recorded: %s",
+		cli_tell("%s could not be recorded: %s",
 			 tm_object_text(tm_list_item(failed, i), "name"),
 			 tm_object_text(tm_list_item(failed, i), "error"));
 }
@@ -43,11 +43,11 @@ static void report_losses(struct json_object *session)
 	for (size_t i = 0; i < tm_list_length(channels); i++)
 		report_channel(tm_list_item(channels, i), flight);
 	if (unsent)
-		cli_note(
+		cli_tell(
 			"lost %s events that the output did not take; choose another with -o or --url",
 			tm_format_count(unsent).text);
 	if (missed)
-		cli_note(
+		cli_tell(
 			"probes missed %s hits; trace fewer functions at a time",
 			tm_format_count(missed).text);
 }

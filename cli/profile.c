@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "dynamic/counter.h"
+#include "counter.h"
 #include "launch.h"
 #include "machine.h"
 #include "profile/profile.h"
@@ -232,7 +232,7 @@ static int prepare(struct workload *workload, const char **command)
 static int measure(struct run *run, struct tm_error *error)
 {
 	if (!run->workload.pid && !run->workload.duration_ns)
-		cli_note("profiling all tasks; press Ctrl-C to end");
+		cli_tell("profiling all tasks; press Ctrl-C to end");
 	workload_release(&run->workload);
 	while (workload_runs(&run->workload, UINT_MAX))
 		;
@@ -254,22 +254,22 @@ static void note_gaps(const struct profile *profile)
 		g_string_append_printf(names, " and %u more (see --json)",
 				       untraceable->len - MAX_NAMES_SHOWN);
 	if (untraceable->len)
-		cli_note("left out, as they cannot be traced: %s", names->str);
+		cli_tell("left out, as they cannot be traced: %s", names->str);
 	if (!profile->calls)
-		cli_note("none of the functions was called%s",
+		cli_tell("none of the functions was called%s",
 			 given.all_tasks ?
 				 "" :
 				 "; --all-tasks counts other tasks too");
 	if (summary->missed_calls)
-		cli_note(
+		cli_tell(
 			"%s calls were missed, and their time is in their callers'; choose fewer functions",
 			tm_format_count(summary->missed_calls).text);
 	if (summary->missed_tasks)
-		cli_note(
+		cli_tell(
 			"%s of the command's tasks could not be followed; use --all-tasks",
 			tm_format_count(summary->missed_tasks).text);
 	if (summary->pathless_calls)
-		cli_note(
+		cli_tell(
 			"there were too many call paths, so %s calls are missing from their callers' totals; choose fewer functions",
 			tm_format_count(summary->pathless_calls).text);
 }

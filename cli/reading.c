@@ -39,7 +39,7 @@ char *reading_choose(const char *given, bool live)
 	dir = given ? session_trace(given, live, &error) :
 		      newest_trace(live, &error);
 	if (dir)
-		cli_note("reading %s", dir);
+		cli_tell("reading %s", dir);
 	else
 		cli_fail(&error);
 	return dir;
@@ -61,7 +61,7 @@ struct tmr_reader *reading_open(const char *given)
 	}
 	warnings = tmr_reader_warnings(reader);
 	for (unsigned int i = 0; i < warnings->len; i++)
-		cli_note("%s", (const char *)warnings->pdata[i]);
+		cli_tell("%s", (const char *)warnings->pdata[i]);
 	return reader;
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "read/reader.h"
+#include "reader.h"
 
 /*
  * The folder that the user means by @given, which may also be a session's name

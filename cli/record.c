@@ -67,7 +67,7 @@ static int save_flight(const char *name)
 	if (tracectl_session_stop(cli_ctl(), name) ||
 	    tracectl_session_snapshot(cli_ctl(), name, NULL, 0))
 		return cli_ctl_fail();
-	cli_note("the last events are in %s", tracectl_reply_path(cli_ctl()));
+	cli_tell("the last events are in %s", tracectl_reply_path(cli_ctl()));
 	return EXIT_SUCCESS;
 }
 
@@ -77,7 +77,7 @@ static int conclude(const struct recording *recording)
 
 	if (tracectl_session_destroy(cli_ctl(), recording->name))
 		return cli_ctl_fail();
-	return cli_report_outcome(cli_note, "recorded") | status;
+	return cli_report_outcome(cli_tell, "recorded") | status;
 }
 
 /* Readers learn from the context switches which task caused an event. */
@@ -124,7 +124,7 @@ static int record(struct recording *recording)
 	int status, own_status;
 
 	if (!workload->pid)
-		cli_note("recording to %s; Ctrl-C finishes",
+		cli_tell("recording to %s; Ctrl-C finishes",
 			 cli_reply_text("output"));
 	workload_release(workload);
 	watch(recording);
@@ -140,7 +140,7 @@ static void note_stray_words(const char **command)
 	for (size_t i = 0; command[0] && command[i + 1]; i++) {
 		if (strcmp(command[i + 1], "--") != 0)
 			continue;
-		cli_note(
+		cli_tell(
 			"if the command is what follows --, put commas between the words of a list");
 		return;
 	}

@@ -67,7 +67,7 @@ static void report(const char *folder, const struct tm_summary *summary,
 		cli_say("  The kernel's message is in %s/extra/kmsg.", folder);
 	fflush(stdout);
 	for (size_t i = 0; i < json_object_array_length(summary->missing); i++)
-		cli_note("missing from %s: %s", session->name,
+		cli_tell("missing from %s: %s", session->name,
 			 json_object_get_string(json_object_array_get_idx(
 				 summary->missing, i)));
 }
@@ -78,10 +78,10 @@ static int finish(int status, const struct tm_recovery *recovery,
 	if (status < 0)
 		return cli_fail(error);
 	if (recovery->ruined)
-		cli_note("sessions too damaged to decode: %u",
+		cli_tell("sessions too damaged to decode: %u",
 			 recovery->ruined);
 	if (recovery->earlier)
-		cli_note(
+		cli_tell(
 			"sessions of earlier boots, which --all-boots adds: %u",
 			recovery->earlier);
 	return EXIT_SUCCESS;

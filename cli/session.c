@@ -18,7 +18,7 @@ const char *cli_session;
 static void print_notice(const char *notice, void *data)
 {
 	(void)data;
-	cli_note("%s", notice);
+	cli_tell("%s", notice);
 }
 
 struct tracectl *cli_ctl(void)
@@ -124,11 +124,11 @@ static void note_futile(const struct tm_test *test)
 	if (test->op != TM_TEST_TEXT_EQ && test->op != TM_TEST_TEXT_NE)
 		return;
 	if (strchr(test->text, '*'))
-		cli_note(
+		cli_tell(
 			"== and != take the * in \"%s\" literally; for a glob, write %s ~ \"%s\"",
 			test->text, test->field, test->text);
 	else if (!strcmp(test->field, "comm") && strlen(test->text) > MAX_COMM)
-		cli_note(
+		cli_tell(
 			"no task is called \"%s\", since the kernel keeps %d bytes of a name; write \"%.*s\"",
 			test->text, MAX_COMM, MAX_COMM, test->text);
 }

@@ -27,7 +27,7 @@ static void report_window(struct json_object *window)
 	uint64_t end = tm_object_number(window, "end_ns");
 
 	if (begin < end)
-		cli_note("every CPU covers the %s from %s to %s",
+		cli_tell("every CPU covers the %s from %s to %s",
 			 tm_format_time(end - begin).text,
 			 time_of_day(begin).text, time_of_day(end).text);
 }

@@ -132,10 +132,10 @@ static int view_trace(struct view *view, const char *dir)
 	}
 	tmr_reader_close(view->reader);
 	if (!failed)
-		selection_note_unmatched(view->selection);
+		selection_tell_unmatched(view->selection);
 	if (!failed && view->lacks_tasks && !view->has_switches &&
 	    isatty(STDERR_FILENO))
-		cli_note(
+		cli_tell(
 			"to see which task caused each event, record with --context tid,comm or add the event sched_switch");
 	/* The user may leave the pager before the end. */
 	return !failed || error.code == EPIPE ? EXIT_SUCCESS : cli_fail(&error);
@@ -144,7 +144,7 @@ static int view_trace(struct view *view, const char *dir)
 static int view_live(struct view *view, const char *given_dir)
 {
 	g_autofree char *dir = reading_choose(given_dir, true);
-	struct tmr_follower *follower;
+	struct tmr_watcher *watcher;
 	struct tm_error error;
 	int failed;
 
@@ -154,11 +154,11 @@ static int view_live(struct view *view, const char *given_dir)
 		return cli_error(
 			"%s is not a folder; name the output of a session",
 			dir);
-	follower = tmr_follower_new(dir);
-	view->reader = tmr_follower_reader(follower);
+	watcher = tmr_watcher_new(dir);
+	view->reader = tmr_watcher_reader(watcher);
 	tmr_reader_on_task_end(view->reader, free_call_stack, NULL);
-	failed = live_run(follower, dir, show_events, view, &error);
-	tmr_follower_free(follower);
+	failed = live_run(watcher, dir, show_events, view, &error);
+	tmr_watcher_free(watcher);
 	return failed ? cli_fail(&error) : EXIT_SUCCESS;
 }
 

@@ -74,7 +74,7 @@ static int find_program(const char *name, char *path, size_t size)
 
 static int refuse_program(const char *name, int code)
 {
-	cli_note("cannot run %s: %s", name,
+	cli_tell("cannot run %s: %s", name,
 		 code == ENOENT && !strchr(name, '/') ? "command not found" :
 							strerror(code));
 	return code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;
@@ -233,12 +233,12 @@ int workload_finish(struct workload *workload)
 
 	while (workload->pid) {
 		if (wait_until(workload, patience) && workload->pid) {
-			cli_note("the command is still running, as process %d",
+			cli_tell("the command is still running, as process %d",
 				 workload->pid);
 			return EXIT_SIGNALLED + workload->signal;
 		}
 		if (workload->pid && now_ns() >= patience) {
-			cli_note(
+			cli_tell(
 				"waiting for the command to end; Ctrl-C leaves it running");
 			patience = NEVER;
 		}

@@ -15,8 +15,9 @@ endfunction()
 
 # Lets TARGET use the insides of every part, and kernel code over the shim.
 function(expose_internals target)
-  target_include_directories(${target} PRIVATE tests/unit/shim .)
-  target_link_libraries(${target} PRIVATE tracectld_parts tracectl_parts ctl)
+  target_include_directories(${target} PRIVATE tests/unit/shim .
+    spec host libctl trace analysis daemon)
+  target_link_libraries(${target} PRIVATE daemon cli)
 endfunction()
 
 if(TRACEMARK_FUZZ)
@@ -46,7 +47,6 @@ file(GLOB sources CONFIGURE_DEPENDS tests/programs/*.c bench/programs/*.c)
 foreach(source IN LISTS sources)
   add_test_program(${source} programs)
   if(source MATCHES "32\\.c$")
-    set_target_properties(${target} PROPERTIES LINK_LIBRARIES "")
     target_compile_options(${target} PRIVATE -m32)
     target_link_options(${target} PRIVATE -m32 -static)
   else()

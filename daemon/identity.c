@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "identity.h"
-#include "log.h"
+#include "message.h"
 
 #define GROUP_NAME "tracing"
 
@@ -100,7 +100,7 @@ static void insist(long result)
 {
 	if (!result)
 		return;
-	log_message("cannot change user: %s", g_strerror(errno));
+	daemon_message("cannot change user: %s", g_strerror(errno));
 	abort();
 }
 

@@ -10,14 +10,14 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
-#include "autostart.h"
-#include "files.h"
-#include "log.h"
+#include "control/server.h"
+#include "message.h"
 #include "netlink.h"
+#include "output/files.h"
 #include "recover/reserved.h"
-#include "server.h"
-#include "session.h"
-#include "takeover.h"
+#include "session/autostart.h"
+#include "session/session.h"
+#include "session/takeover.h"
 #include "units.h"
 
 #define PID_FILE RUN_FOLDER "/tracectld.pid"
@@ -188,10 +188,10 @@ static void save_reserved_memory(void)
 	int count = tm_reserved_save(path, &error);
 
 	if (count < 0)
-		log_message("reserved memory is left as it is: %s",
-			    error.message);
+		daemon_message("reserved memory is left as it is: %s",
+			       error.message);
 	else if (count)
-		log_message("saved an earlier boot's sessions in %s", path);
+		daemon_message("saved an earlier boot's sessions in %s", path);
 }
 
 enum {
@@ -311,11 +311,11 @@ static int run(struct tm_error *error)
 		redirect(log);
 	autostart_sessions(sessions);
 	if (options.daemonize && !options.log) {
-		log_to_syslog();
+		daemon_use_syslog();
 		redirect(-1);
 	}
 	if (options.daemonize && write(ready, "", 1) != 1)
-		log_message("the program that started the daemon has gone");
+		daemon_message("the program that started the daemon has gone");
 	close_fd(&ready);
 	serve(watched);
 	leave_sessions();
@@ -332,7 +332,7 @@ int main(int argc, const char **argv)
 	else if (run(&error))
 		status = EXIT_FAILURE;
 	if (status)
-		log_message("%s", error.message);
+		daemon_message("%s", error.message);
 	/* Other threads are still at work, so nothing may be torn down. */
 	_exit(status);
 }

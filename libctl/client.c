@@ -269,33 +269,3 @@ int tm_call(struct tracectl *ctl, struct json_object *request)
 	json_object_put(reply);
 	return ret;
 }
-
-int tm_request_set_path(struct json_object *request, const char *key,
-			const char *path, struct tm_error *error)
-{
-	char folder[PATH_MAX] = "", whole[PATH_MAX];
-	size_t length;
-
-	if (!path)
-		return 0;
-	if (!*path)
-		return tm_fail(error, EINVAL,
-			       "the output's name is empty; name a folder");
-	if (*path != '/' && !getcwd(folder, sizeof(folder)))
-		return tm_fail_errno(error, "cannot find the working folder");
-
-	while (!strncmp(path, "./", 2))
-		path += 1 + strspn(path + 1, "/");
-	if (!strcmp(path, "."))
-		path = "";
-	length = snprintf(whole, sizeof(whole), "%s%s%s", folder,
-			  strlen(folder) > 1 ? "/" : "", path);
-	if (length >= sizeof(whole))
-		return tm_fail(error, ENAMETOOLONG,
-			       "the path '%.40s...' is longer than %d bytes",
-			       path, PATH_MAX - 1);
-	while (length > 1 && whole[length - 1] == '/')
-		whole[--length] = '\0';
-	tm_object_set_text(request, key, whole);
-	return 0;
-}

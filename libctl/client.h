@@ -27,9 +27,6 @@ bool tm_uses_system_daemon(void);
 struct json_object *tm_request(const char *name, const char *session);
 /* Sends the request, frees it, and waits for the reply. */
 int tm_call(struct tracectl *ctl, struct json_object *request);
-/* Makes path absolute, since the daemon has another working folder. */
-int tm_request_set_path(struct json_object *request, const char *key,
-			const char *path, struct tm_error *error);
 
 /* The status in the last reply; of several, the newest. May be NULL. */
 struct json_object *tm_reply_session(const struct tracectl *ctl);

@@ -103,11 +103,11 @@ int tracectl_session_create(struct tracectl *ctl,
 			      "a flag is unknown to libtracectl %s; update it",
 			      tracectl_version());
 	if (!ret)
-		ret = tm_request_set_path(request, "output", ours.output,
-					  &ctl->error);
+		ret = tm_object_set_path(request, "output", ours.output,
+					 &ctl->error);
 	if (!ret)
-		ret = tm_request_set_path(request, "output_parent",
-					  ours.output_parent, &ctl->error);
+		ret = tm_object_set_path(request, "output_parent",
+					 ours.output_parent, &ctl->error);
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		set_flag(request, flags[i], ours.flags >> i & 1);
@@ -171,7 +171,7 @@ int tracectl_output_flush(struct tracectl *ctl, const char *output)
 
 	return finish(
 		ctl, request,
-		tm_request_set_path(request, "output", output, &ctl->error));
+		tm_object_set_path(request, "output", output, &ctl->error));
 }
 
 int tracectl_session_snapshot(struct tracectl *ctl, const char *session,
@@ -182,7 +182,7 @@ int tracectl_session_snapshot(struct tracectl *ctl, const char *session,
 	tm_object_set_number(request, "last_ns", last_ns);
 	return finish(
 		ctl, request,
-		tm_request_set_path(request, "output", output, &ctl->error));
+		tm_object_set_path(request, "output", output, &ctl->error));
 }
 
 int tracectl_channel_add(struct tracectl *ctl, const char *session,
@@ -291,7 +291,7 @@ int tracectl_session_load(struct tracectl *ctl, const char *path,
 
 	ret = finish(
 		ctl, request,
-		tm_request_set_path(request, "output", output, &ctl->error));
+		tm_object_set_path(request, "output", output, &ctl->error));
 	/* That no daemon would listen is not the file's fault. */
 	if (!ret || ret == -EACCES || ctl->fd < 0)
 		return ret;

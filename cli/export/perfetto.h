@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "read/reader.h"
+#include "reader.h"
 
 /* Stops and fails at damage in the trace; errors in writing stay with @file. */
 int perfetto_write(struct tmr_reader *reader, FILE *file,

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <tracemark/profile.h>
 
-#include "dynamic/symbols.h"
+#include "kallsyms.h"
 
 /* The hooks' cost is taken out of all of these. */
 struct profile_cost {

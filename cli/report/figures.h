@@ -7,7 +7,7 @@
 
 #include <json.h>
 
-#include "read/reader.h"
+#include "reader.h"
 #include "report/stats.h"
 
 /* From the stats in each host's user pointer. Strings are not yet escaped. */

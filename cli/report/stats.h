@@ -5,9 +5,9 @@
 #ifndef TRACECTL_REPORT_STATS_H
 #define TRACECTL_REPORT_STATS_H
 
-#include "read/tasks.h"
 #include "report/histogram.h"
 #include "report/timeline.h"
+#include "tasks.h"
 
 #define WORST_WAKEUPS 10
 

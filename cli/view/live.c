@@ -41,7 +41,7 @@ static int find_session(struct tracectl *ctl, const char *dir,
 		return tm_fail(error, EINVAL, "cannot follow: %s",
 			       tracectl_error(ctl));
 	if (err)
-		cli_note(
+		cli_tell(
 			"cannot flush a session that writes to %s, so events show only once they are in its files: %s",
 			dir, tracectl_error(ctl));
 	return !err;
@@ -53,7 +53,7 @@ static bool flush_finds_session_gone(struct tracectl *ctl, const char *dir)
 	return tracectl_output_flush(ctl, dir) == -ENOENT;
 }
 
-int live_run(struct tmr_follower *follower, const char *dir, live_show_fn *show,
+int live_run(struct tmr_watcher *watcher, const char *dir, live_show_fn *show,
 	     void *data, struct tm_error *error)
 {
 	struct tracectl *ctl = tracectl_new(TRACECTL_NO_START);
@@ -64,9 +64,9 @@ int live_run(struct tmr_follower *follower, const char *dir, live_show_fn *show,
 
 	catch_interrupts();
 	while (!failed) {
-		failed = tmr_follower_poll(follower, error);
+		failed = tmr_watcher_poll(watcher, error);
 		if (last)
-			tmr_reader_release(tmr_follower_reader(follower));
+			tmr_reader_release(tmr_watcher_reader(watcher));
 		if (!failed)
 			failed = show(data, error);
 		if (failed || last)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "calls.h"
-#include "read/tasks.h"
+#include "tasks.h"
 
 struct printer {
 	bool color;

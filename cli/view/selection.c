@@ -167,7 +167,7 @@ struct selection *selection_new(bool with_state, bool following)
 				      cli_plain_spaces(*text), false, &error))
 			exit(cli_usage("%s", error.message));
 	selection->with_state = with_state;
-	/* Showing its own system calls would give a follower more to show. */
+	/* Showing its own system calls would give a watcher more to show. */
 	selection->own_tid = following ? getpid() : 0;
 	selection->verdicts = g_byte_array_new();
 	selection->pids = parse_ranges("--pid", given.pids);
@@ -319,7 +319,7 @@ bool selection_is_over(const struct selection *selection,
 	return event->time_ns > selection->end_ns;
 }
 
-void selection_note_unmatched(const struct selection *selection)
+void selection_tell_unmatched(const struct selection *selection)
 {
 	for (size_t i = 0; i < selection->patterns.count; i++) {
 		const struct tm_pattern *pattern =
@@ -327,7 +327,7 @@ void selection_note_unmatched(const struct selection *selection)
 
 		if (!selection->matched[i] && !pattern->optional &&
 		    !(pattern->flags & TM_RULE_EXCLUDE))
-			cli_note(
+			cli_tell(
 				"no event matches '%s'; 'tracectl report' lists those in the trace",
 				pattern->text);
 	}

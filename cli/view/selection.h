@@ -7,7 +7,7 @@
 
 #include <popt.h>
 
-#include "read/reader.h"
+#include "reader.h"
 
 extern const struct poptOption selection_options[];
 
@@ -26,6 +26,6 @@ bool selection_is_over(const struct selection *selection,
 		       const struct tmr_event *event);
 
 /* Tells the user of each pattern that has matched no event. */
-void selection_note_unmatched(const struct selection *selection);
+void selection_tell_unmatched(const struct selection *selection);
 
 #endif

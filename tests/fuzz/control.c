@@ -8,10 +8,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemon/channel.h"
-#include "daemon/connection.h"
-#include "daemon/request.h"
-#include "daemon/schema.h"
+#include "daemon/control/connection.h"
+#include "daemon/control/request.h"
+#include "daemon/control/schema.h"
+#include "daemon/session/channel.h"
 
 /* A socket pair holds this much with nobody reading. */
 #define MAX_SENT (64 << 10)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "descriptor.h"
 #include "filter.h"
-#include "trace/descriptor.h"
 
 static void check_target(const struct tm_filter *filter, unsigned int from,
 			 unsigned int to)

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "trace/metadata.h"
-#include "trace/packet.h"
+#include "ctf/metadata.h"
+#include "ctf/packet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

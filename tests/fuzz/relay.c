@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemon/relay.h"
+#include "daemon/output/relay.h"
 
 /* More could only repeat "still pending", and each of those is a pause. */
 #define MAX_REPLIES 112

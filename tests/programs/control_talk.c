@@ -12,7 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "daemon/server.h"
+#include "daemon/control/server.h"
 
 #define PASSED_FD 3
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a filter's text to tests and rules. The guest tests run them. */
+#include "descriptor.h"
 #include "rules.h"
-#include "trace/descriptor.h"
 #include "unit.h"
 
 static const struct tm_descriptor *events[2];

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "daemon/note.h"
+#include "daemon/session/note.h"
 
 static const char version_1[] =
 	"{\"version\":1,\"location\":\"/tmp/t\","

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "daemon/relay.h"
+#include "daemon/output/relay.h"
 
 #define VERSION_2_13 "\0\0\0\2\0\0\0\15"
 #define REFUSED "\0\0\0\0\0\0\0\0\0\0\0\31"

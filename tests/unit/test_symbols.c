@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "dynamic/symbols.h"
+#include "kallsyms.h"
 #include "unit.h"
 
 #define GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })

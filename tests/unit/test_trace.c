@@ -9,11 +9,11 @@
 
 #include <cmocka.h>
 
+#include "ctf/builder.h"
+#include "ctf/cut.h"
+#include "ctf/metadata.h"
+#include "descriptor.h"
 #include "error.h"
-#include "trace/builder.h"
-#include "trace/cut.h"
-#include "trace/descriptor.h"
-#include "trace/metadata.h"
 
 #define ROOM 4096
 

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Each poll makes a source of the new packets in each trace that may still
+ * grow, so its cost does not depend on how much was written before. A chunk is
+ * hidden until it is complete and is then renamed, so a file is known by its
+ * content rather than its path, and a visible chunk is looked at only once.
+ */
+#include <string.h>
+
+#include "read/source.h"
+#include "watch.h"
+
+/* About how much of each stream file the first poll takes. */
+#define TAIL_BYTES (256 << 10)
+/* A poll can collide with a rotation, but not so many polls in a row. */
+#define MAX_FAILURES 5
+
+struct tmr_watcher {
+	char *dir;
+	struct tmr_reader *reader;
+	GHashTable *offsets; /* of the next packet, by file_identity() */
+	GHashTable *finished; /* names of chunks; NULL before the first poll */
+	unsigned int failures;
+};
+
+/* What a poll finds; the watcher takes it over only if all went well. */
+struct poll {
+	GHashTable *offsets;
+	GHashTable *finished;
+	GPtrArray *sources;
+};
+
+static GHashTable *new_table(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static char *file_identity(const struct tmr_span *head)
+{
+	return g_strdup_printf("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
+			       head->name, head->first.sequence,
+			       head->first.cycles);
+}
+
+/* The start of the packet that holds the first byte of the file's tail. */
+static int64_t tail_offset(const char *dir, const struct tmr_span *head)
+{
+	int64_t offset = 0;
+
+	while (strcmp(head->name, TMR_STATE_STREAM) != 0) {
+		struct tmr_span *packet =
+			tmr_span_scan(dir, head->name, offset, 1, NULL);
+		int64_t next = packet ? packet->to : offset;
+
+		tmr_span_free(packet);
+		if (next == offset || head->file_size - next < TAIL_BYTES)
+			break;
+		offset = next;
+	}
+	return offset;
+}
+
+static int scan_stream(const struct tmr_watcher *watcher, struct poll *poll,
+		       struct tmr_source *source, const char *name,
+		       struct tm_error *error)
+{
+	struct tmr_span *head = tmr_span_scan(source->dir, name, 0, 1, error);
+	g_autofree char *identity = NULL;
+	const int64_t *known;
+	struct tmr_span *span;
+	int64_t from = 0;
+
+	if (!head || !head->to) {
+		int failed = head ? 0 : -1;
+
+		tmr_span_free(head);
+		return failed;
+	}
+	identity = file_identity(head);
+	known = g_hash_table_lookup(watcher->offsets, identity);
+	if (known)
+		from = *known;
+	else if (!watcher->finished)
+		from = tail_offset(source->dir, head);
+	tmr_span_free(head);
+
+	span = tmr_span_scan(source->dir, name, from, UINT64_MAX, error);
+	if (!span)
+		return -1;
+	g_hash_table_insert(poll->offsets, g_steal_pointer(&identity),
+			    g_memdup2(&span->to, sizeof(span->to)));
+	if (span->to > span->from)
+		g_ptr_array_add(source->spans, span);
+	else
+		tmr_span_free(span);
+	return 0;
+}
+
+static int scan_trace(const struct tmr_watcher *watcher, struct poll *poll,
+		      const char *dir, struct tm_error *error)
+{
+	g_autoptr(GPtrArray) names = tmr_list_streams(dir, error);
+	struct tmr_source *source = tmr_source_new(dir);
+
+	source->excerpt = true;
+	g_ptr_array_add(poll->sources, source);
+	if (!names)
+		return -1;
+	for (unsigned int i = 0; i < names->len; i++)
+		if (scan_stream(watcher, poll, source, names->pdata[i], error))
+			return -1;
+	if (source->spans->len)
+		return tmr_source_open(source, error);
+	g_ptr_array_remove(poll->sources, source);
+	return 0;
+}
+
+static int scan_chunks(const struct tmr_watcher *watcher, struct poll *poll,
+		       const GPtrArray *names, struct tm_error *error)
+{
+	for (unsigned int i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		g_autofree char *path =
+			g_build_filename(watcher->dir, name, NULL);
+
+		if (name[0] != '.') {
+			g_hash_table_insert(poll->finished, g_strdup(name),
+					    NULL);
+			if (!watcher->finished ||
+			    g_hash_table_contains(watcher->finished, name))
+				continue;
+		}
+		if (tmr_is_trace(path) &&
+		    scan_trace(watcher, poll, path, error))
+			return -1;
+	}
+	return 0;
+}
+
+static bool same_names(const GPtrArray *a, const GPtrArray *b)
+{
+	for (unsigned int i = 0; i < a->len && i < b->len; i++)
+		if (strcmp(a->pdata[i], b->pdata[i]) != 0)
+			return false;
+	return a->len == b->len;
+}
+
+/* Returns 1 if the folder changed under the scan, 0 if it did not, or -1. */
+static int scan(const struct tmr_watcher *watcher, struct poll *poll,
+		struct tm_error *error)
+{
+	g_autoptr(GPtrArray) before = tmr_list_dir(watcher->dir, error);
+	g_autoptr(GPtrArray) after = NULL;
+	int failed;
+
+	if (!before)
+		return -1;
+	if (tmr_is_trace(watcher->dir))
+		failed = scan_trace(watcher, poll, watcher->dir, error);
+	else
+		failed = scan_chunks(watcher, poll, before, error);
+	after = tmr_list_dir(watcher->dir, NULL);
+	return after && !same_names(before, after) ? 1 : failed;
+}
+
+static void commit(struct tmr_watcher *watcher, const struct poll *poll)
+{
+	g_hash_table_unref(watcher->offsets);
+	g_clear_pointer(&watcher->finished, g_hash_table_unref);
+	watcher->offsets = g_hash_table_ref(poll->offsets);
+	watcher->finished = g_hash_table_ref(poll->finished);
+	tmr_reader_release(watcher->reader);
+	while (poll->sources->len)
+		tmr_reader_add(watcher->reader,
+			       g_ptr_array_steal_index(poll->sources, 0));
+}
+
+int tmr_watcher_poll(struct tmr_watcher *watcher, struct tm_error *error)
+{
+	int result = 1;
+
+	for (int tries = 0; result > 0 && tries < MAX_FAILURES; tries++) {
+		struct poll poll = {
+			new_table(),
+			new_table(),
+			g_ptr_array_new_with_free_func(tmr_source_free),
+		};
+
+		result = scan(watcher, &poll, error);
+		if (!result)
+			commit(watcher, &poll);
+		g_hash_table_unref(poll.offsets);
+		g_hash_table_unref(poll.finished);
+		g_ptr_array_unref(poll.sources);
+	}
+	watcher->failures = result < 0 ? watcher->failures + 1 : 0;
+	return watcher->failures < MAX_FAILURES ? 0 : -1;
+}
+
+struct tmr_watcher *tmr_watcher_new(const char *dir)
+{
+	struct tmr_watcher *watcher = g_new0(struct tmr_watcher, 1);
+
+	watcher->dir = g_strdup(dir);
+	watcher->reader = tmr_reader_new();
+	watcher->offsets = new_table();
+	return watcher;
+}
+
+struct tmr_reader *tmr_watcher_reader(const struct tmr_watcher *watcher)
+{
+	return watcher->reader;
+}
+
+void tmr_watcher_free(struct tmr_watcher *watcher)
+{
+	tmr_reader_close(watcher->reader);
+	g_hash_table_unref(watcher->offsets);
+	g_clear_pointer(&watcher->finished, g_hash_table_unref);
+	g_free(watcher->dir);
+	g_free(watcher);
+}

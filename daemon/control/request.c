@@ -1,0 +1,505 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Answers the requests of the control protocol, a function for each. */
+#include <sys/stat.h>
+
+#include "control/listing.h"
+#include "control/request.h"
+#include "control/schema.h"
+#include "control/status.h"
+#include "output/files.h"
+#include "session/channel.h"
+#include "session/create.h"
+#include "session/drain.h"
+#include "session/dump.h"
+#include "session/enable.h"
+#include "session/lifecycle.h"
+#include "session/rotate.h"
+#include "session/snapshot.h"
+#include "session/tie.h"
+#include "session/trigger.h"
+#include "session/worker.h"
+#include "text.h"
+
+struct call {
+	struct caller *caller;
+	uid_t uid;
+	json_object *keys;
+	json_object *reply;
+	json_object *notices;
+	struct session *session; /* locked, for the verbs that act on one */
+	struct tm_error error;
+};
+
+static int add_status(struct call *call, struct session *session)
+{
+	json_object *status = status_of(session, &call->error);
+
+	if (!status)
+		return -call->error.code;
+	value_set(call->reply, "session", status);
+	return 0;
+}
+
+static struct session *find_named(struct call *call)
+{
+	return session_find(call->uid, value_text(call->keys, "session"),
+			    &call->error);
+}
+
+static int check_pid_namespace(struct call *call)
+{
+	g_autofree char *path =
+		g_strdup_printf("/proc/%d/ns/pid", call->caller->identity.pid);
+	struct stat ours, theirs;
+
+	if (!value_count(value_get(call->keys, "pids")) ||
+	    stat("/proc/self/ns/pid", &ours) ||
+	    (!stat(path, &theirs) && ours.st_ino == theirs.st_ino))
+		return 0;
+	return tm_fail(
+		&call->error, EXDEV,
+		"your pids mean other processes to tracectld, which is in another pid namespace; run tracectl outside the container, or use --all-tasks");
+}
+
+static int do_hello(struct call *call)
+{
+	value_set_text(call->reply, "daemon_version", TRACEMARK_VERSION);
+	value_set_number(call->reply, "pid", getpid());
+	return 0;
+}
+
+/* Else a connection could hoard descriptors and memory, past every limit. */
+static void forget_destroyed(struct caller *caller)
+{
+	for (GList *at = caller->tied, *next; at; at = next) {
+		struct session *session = at->data;
+
+		next = at->next;
+		if (!session->gone)
+			continue;
+		caller->tied = g_list_delete_link(caller->tied, at);
+		session_put(session);
+	}
+}
+
+static int do_create(struct call *call)
+{
+	struct session *session;
+	int err = check_pid_namespace(call);
+
+	if (err)
+		return err;
+	forget_destroyed(call->caller);
+	session = create_session(call->keys, &call->caller->identity, false,
+				 call->notices, &call->error);
+	if (!session)
+		return -call->error.code;
+	err = add_status(call, session);
+	if (session->tied)
+		call->caller->tied =
+			g_list_prepend(call->caller->tied, session);
+	else
+		session_put(session);
+	return err;
+}
+
+static int do_describe(struct call *call)
+{
+	struct session *session = find_named(call);
+	json_object *description, *triggers;
+
+	if (!session)
+		return -call->error.code;
+	description = session_copy_description(session);
+	session_put(session);
+	triggers = value_get(description, "triggers");
+	for (size_t i = 0; i < value_count(triggers); i++)
+		json_object_object_del(value_at(triggers, i), "id");
+	value_set(call->reply, "description", description);
+	return 0;
+}
+
+static int do_status(struct call *call)
+{
+	g_autoptr(GPtrArray) sessions = session_list(call->uid);
+	json_object *list = value_list(call->reply, "sessions");
+
+	if (value_get(call->keys, "session")) {
+		struct session *session = find_named(call);
+
+		if (!session)
+			return -call->error.code;
+		g_ptr_array_set_size(sessions, 0);
+		g_ptr_array_add(sessions, session);
+	}
+	for (guint i = 0; i < sessions->len; i++) {
+		json_object *status =
+			status_of(sessions->pdata[i], &call->error);
+
+		if (status)
+			json_object_array_add(list, status);
+		else if (call->error.code != ENOENT)
+			return -call->error.code;
+	}
+	return 0;
+}
+
+static int do_list(struct call *call)
+{
+	return listing_add(value_list(call->reply, "events"),
+			   value_text(call->keys, "pattern") ?: "*", call->uid,
+			   call->notices, &call->error);
+}
+
+static int do_mark(struct call *call)
+{
+	const char *name = value_text(call->keys, "session");
+	g_autoptr(GPtrArray) sessions = session_list(call->uid);
+	bool marked = false;
+
+	if (name) {
+		struct session *named = find_named(call);
+
+		if (!named)
+			return -call->error.code;
+		session_put(named);
+	}
+	for (guint i = 0; i < sessions->len; i++) {
+		struct session *session = sessions->pdata[i];
+		struct kernel_session kernel;
+		GByteArray *request;
+
+		if (name ? strcmp(session->name, name) != 0 :
+			   session->owner.uid != call->uid)
+			continue;
+		if (kernel_get_session(session->id, &kernel, NULL) ||
+		    kernel.state != TM_STATE_RUNNING)
+			continue;
+		request = kernel_session_request(TM_CMD_MARK, session->id);
+		kernel_put_text(request, TM_A_TEXT,
+				value_text(call->keys, "text"));
+		if (kernel_call(request, NULL, NULL, &call->error))
+			return -call->error.code;
+		marked = true;
+	}
+	if (marked)
+		return 0;
+	return tm_fail(
+		&call->error, ESRCH,
+		"no session is running to take the note; start one with 'tracectl start'");
+}
+
+static int do_enable(struct call *call)
+{
+	const char *name = value_text(call->keys, "channel");
+	int channel =
+		name ? channel_find(call->session, name, &call->error) : 0;
+
+	if (channel < 0)
+		return channel;
+	return enable_events(call->session, channel, call->keys,
+			     call->session->owner.uid, call->notices,
+			     &call->error);
+}
+
+static int do_disable(struct call *call)
+{
+	const char *name = value_text(call->keys, "channel");
+	int channel =
+		name ? channel_find(call->session, name, &call->error) : -1;
+
+	if (name && channel < 0)
+		return channel;
+	return disable_events(call->session, channel,
+			      value_get(call->keys, "events"), call->notices,
+			      &call->error);
+}
+
+static int do_channel_add(struct call *call)
+{
+	return channel_add(call->session, value_text(call->keys, "name"),
+			   call->keys, call->session->owner.uid, call->notices,
+			   &call->error);
+}
+
+static int do_follow(struct call *call)
+{
+	return check_pid_namespace(call) ?:
+					   lifecycle_follow(call->session,
+							    value_get(call->keys, "pids"),
+							    &call->error);
+}
+
+static int do_start(struct call *call)
+{
+	return lifecycle_start(call->session, call->notices, &call->error);
+}
+
+static int do_stop(struct call *call)
+{
+	return lifecycle_stop(call->session, &call->error);
+}
+
+static int do_destroy(struct call *call)
+{
+	lifecycle_finish(call->session, call->notices);
+	add_status(call, call->session);
+	return lifecycle_destroy(call->session, &call->error);
+}
+
+static int catch_up_stream(struct call *call)
+{
+	if (call->session->mode == TM_MODE_STREAM)
+		return worker_catch_up(call->session, &call->error);
+	return tm_fail(
+		&call->error, EINVAL,
+		"the session '%s' is in flight mode, and writes only snapshots; use 'tracectl snapshot'",
+		call->session->name);
+}
+
+static int flush_open_trace(struct call *call)
+{
+	int err = drain_flush(call->session, false, &call->error);
+
+	if (err)
+		drain_failed(call->session, &call->error);
+	return err;
+}
+
+static int do_flush(struct call *call)
+{
+	struct session *session = call->session;
+	int err = catch_up_stream(call);
+
+	if (!err && session->drain.writer)
+		err = flush_open_trace(call);
+	if (err)
+		return err;
+	value_set(call->reply, "path",
+		  tm_text_json(session->drain.writer ?
+				       session->drain.writer->location :
+				       session->location));
+	return 0;
+}
+
+static int do_rotate(struct call *call)
+{
+	struct session *session = call->session;
+	g_autofree char *path = NULL;
+	int err = catch_up_stream(call);
+
+	if (err)
+		return err;
+	if (!session->drain.writer)
+		return tm_fail(
+			&call->error, ENODATA,
+			"the session '%s' has stopped, and its last chunk is finished; start it first",
+			session->name);
+	err = flush_open_trace(call);
+	if (err)
+		return err;
+	err = rotate_cut(session, &path, &call->error);
+	if (err)
+		drain_failed(session, &call->error);
+	else
+		value_set(call->reply, "path", tm_text_json(path));
+	return err;
+}
+
+static int do_snapshot(struct call *call)
+{
+	struct session *session = call->session;
+	struct snapshot snapshot = {
+		.cause = "snapshot",
+		.folder = value_text(call->keys, "output"),
+		.user = &call->caller->identity,
+		.last_ns = value_number(call->keys, "last_ns"),
+	};
+	json_object *window;
+	int err;
+
+	if (session->mode != TM_MODE_FLIGHT)
+		return tm_fail(
+			&call->error, EINVAL,
+			"the session '%s' streams all its events to %s; use 'tracectl rotate', or create a session with --mode flight",
+			session->name, session->location);
+	err = session_refresh(session, &call->error);
+	/* This saves an oops that the session's own output could not take. */
+	snapshot.automatic = session->kernel.dump_cause && session->retry_at;
+	err = err ?: snapshot_take(session, &snapshot, &call->error);
+	if (!err && snapshot.automatic)
+		err = dump_release(session, &call->error);
+	if (!err)
+		value_set(call->reply, "path", tm_text_json(snapshot.path));
+	if (!err && snapshot.end_ns) {
+		window = json_object_new_object();
+		value_set_number(window, "begin_ns", snapshot.begin_ns);
+		value_set_number(window, "end_ns", snapshot.end_ns);
+		value_set(call->reply, "window", window);
+	}
+	g_free(snapshot.path);
+	return err;
+}
+
+static int do_trigger_add(struct call *call)
+{
+	int id =
+		trigger_add(call->session, call->keys, call->session->owner.uid,
+			    call->notices, &call->error);
+
+	if (id >= 0)
+		value_set_number(call->reply, "id", id);
+	return MIN(id, 0);
+}
+
+static int do_trigger_remove(struct call *call)
+{
+	struct session *session = call->session;
+	json_object *first;
+	int err = 0;
+
+	if (value_get(call->keys, "id"))
+		return trigger_remove(session, value_number(call->keys, "id"),
+				      &call->error);
+	if (!value_flag(call->keys, "all"))
+		return tm_fail(&call->error, EINVAL,
+			       "no trigger is named; give its number, or all");
+	while (!err &&
+	       (first = value_at(value_get(session->description, "triggers"),
+				 0)))
+		err = trigger_remove(session, value_number(first, "id"),
+				     &call->error);
+	return err;
+}
+
+static const struct verb {
+	const char *name;
+	int (*run)(struct call *call);
+	bool on_session;
+} verbs[] = {
+	{ "hello", do_hello, false },
+	{ "create", do_create, false },
+	{ "describe", do_describe, false },
+	{ "status", do_status, false },
+	{ "list", do_list, false },
+	{ "mark", do_mark, false },
+	{ "enable", do_enable, true },
+	{ "disable", do_disable, true },
+	{ "channel_add", do_channel_add, true },
+	{ "follow", do_follow, true },
+	{ "start", do_start, true },
+	{ "stop", do_stop, true },
+	{ "destroy", do_destroy, true },
+	{ "flush", do_flush, true },
+	{ "rotate", do_rotate, true },
+	{ "snapshot", do_snapshot, true },
+	{ "trigger_add", do_trigger_add, true },
+	{ "trigger_remove", do_trigger_remove, true },
+};
+
+static bool is_same_folder(const struct identity *user, const char *first,
+			   const char *second)
+{
+	auto_fd a = files_open_path(user, first, false, NULL);
+	auto_fd b = files_open_path(user, second, false, NULL);
+	struct stat x, y;
+
+	return a >= 0 && b >= 0 && !fstat(a, &x) && !fstat(b, &y) &&
+	       x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+static struct session *find_by_output(struct call *call, const char *path)
+{
+	g_autoptr(GPtrArray) sessions = session_list(call->uid);
+
+	/* By name first, which waits for no other session's file system */
+	for (int by_name = 1; by_name >= 0; by_name--) {
+		for (guint i = 0; i < sessions->len; i++) {
+			struct session *session = sessions->pdata[i];
+
+			if (by_name ? !strcmp(session->location, path) :
+				      is_same_folder(&call->caller->identity,
+						     session->location, path))
+				return session_get(session);
+		}
+	}
+	tm_fail(&call->error, ENOENT,
+		"none of your sessions writes to %s; 'tracectl status' lists them",
+		path);
+	return NULL;
+}
+
+static int run_on_session(struct call *call, const struct verb *verb)
+{
+	const char *output = value_text(call->keys, "output");
+	struct session *session = verb->run == do_flush && output ?
+					  find_by_output(call, output) :
+					  find_named(call);
+	int err;
+
+	if (!session)
+		return -call->error.code;
+	err = session_lock(session, &call->error);
+	if (!err) {
+		call->session = session;
+		err = verb->run(call);
+		if (!err && !session->gone)
+			err = add_status(call, session);
+		session_wake(session);
+		session_unlock(session);
+	}
+	session_put(session);
+	return err;
+}
+
+static int dispatch(struct call *call)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+		const struct verb *verb = &verbs[i];
+
+		if (value_is(call->keys, "request", verb->name))
+			return verb->on_session ? run_on_session(call, verb) :
+						  verb->run(call);
+	}
+	return tm_fail(
+		&call->error, EOPNOTSUPP,
+		"tracectld does not know the request '%s'; restart it if it has been upgraded",
+		value_text(call->keys, "request"));
+}
+
+static json_object *new_reply(void)
+{
+	json_object *reply = json_object_new_object();
+
+	value_set_number(reply, "version", PROTOCOL_VERSION);
+	value_list(reply, "notices");
+	return reply;
+}
+
+json_object *request_refuse(const struct tm_error *error)
+{
+	json_object *reply = new_reply();
+
+	value_set_error(reply, "error", error);
+	return reply;
+}
+
+json_object *request_answer(struct caller *caller, const char *line,
+			    size_t size)
+{
+	struct call call = { .caller = caller,
+			     .uid = caller->identity.uid,
+			     .reply = new_reply() };
+
+	call.notices = value_get(call.reply, "notices");
+	call.keys = schema_parse_request(line, size, &call.error);
+	if (!call.keys || dispatch(&call))
+		value_set_error(call.reply, "error", &call.error);
+	json_object_put(call.keys);
+	return call.reply;
+}
+
+void request_hang_up(struct caller *caller)
+{
+	g_clear_list(&caller->tied, tie_end);
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A session's status: what the kernel counts, and what the daemon knows. */
+#include "control/status.h"
+#include "descriptor.h"
+#include "session/trigger.h"
+#include "text.h"
+
+struct report {
+	struct session *session;
+	json_object *description;
+	json_object *status;
+	uint64_t lost;
+	uint64_t missed;
+};
+
+static const char *const state_names[] = {
+	[TM_STATE_STOPPED] = "stopped",
+	[TM_STATE_RUNNING] = "running",
+	[TM_STATE_HALTED] = "halted",
+	[TM_STATE_FROZEN] = "frozen",
+};
+
+static void set_attribute(json_object *object, const char *key,
+			  const struct kernel_reply *reply,
+			  enum tm_attribute type)
+{
+	value_set_number(object, key, kernel_number(reply, type));
+}
+
+static void add_failure(const struct kernel_reply *reply, void *failures)
+{
+	size_t size;
+	const void *bytes = kernel_bytes(reply, TM_A_DESCRIPTOR, &size);
+	int code = (int)kernel_number(reply, TM_A_ERROR);
+	const struct tm_descriptor *event = bytes;
+	json_object *failure;
+
+	if (!code || !event)
+		return;
+	failure = json_object_new_object();
+	value_set(failure, "name",
+		  tm_text_json(tm_descriptor_text(event, event->name)));
+	value_set_text(failure, "error", g_strerror(code));
+	json_object_array_add(failures, failure);
+}
+
+static unsigned int count_cpus(const struct kernel_reply *reply)
+{
+	unsigned int count = 0;
+	size_t size;
+	const uint8_t *bits = kernel_bytes(reply, TM_A_CPUS, &size);
+
+	while (size--)
+		count += __builtin_popcount(bits[size]);
+	return count;
+}
+
+static void add_channel(const struct kernel_reply *reply, void *data)
+{
+	uint64_t subbuf_size = kernel_number(reply, TM_A_SUBBUF_SIZE);
+	uint32_t number = kernel_number(reply, TM_A_CHANNEL);
+	json_object *channel = json_object_new_object();
+	struct report *report = data;
+	json_object *keys =
+		value_at(value_get(report->description, "channels"), number);
+	json_object *failures;
+
+	value_set(channel, "name",
+		  tm_text_json(kernel_bytes(reply, TM_A_NAME, NULL)));
+	value_set_number(channel, "buffer_size",
+			 subbuf_size * kernel_number(reply, TM_A_SUBBUF_COUNT));
+	value_set_number(channel, "subbuf_size", subbuf_size);
+	value_list(channel, "contexts");
+	value_copy_key(channel, keys, "contexts");
+	value_set_number(channel, "cpus", count_cpus(reply));
+	value_list(channel, "rules");
+	value_copy_key(channel, keys, "rules");
+	set_attribute(channel, "events", reply, TM_A_EVENTS);
+	set_attribute(channel, "bytes", reply, TM_A_BYTES);
+	set_attribute(channel, "lost_events", reply, TM_A_LOST);
+	set_attribute(channel, "unbuffered_events", reply, TM_A_UNBUFFERED);
+	set_attribute(channel, "missed_events", reply, TM_A_MISSED);
+	failures = value_list(channel, "failed_events");
+	if (kernel_number(reply, TM_A_FAILED)) {
+		GByteArray *request = kernel_session_request(
+			TM_CMD_EVENT_GET, report->session->id);
+
+		kernel_put_u32(request, TM_A_CHANNEL, number);
+		kernel_dump(request, add_failure, failures, NULL);
+	}
+	json_object_array_add(value_list(report->status, "channels"), channel);
+	report->lost += kernel_number(reply, TM_A_LOST) +
+			kernel_number(reply, TM_A_UNBUFFERED);
+	report->missed += kernel_number(reply, TM_A_MISSED);
+}
+
+static void add_histogram(json_object *trigger,
+			  const struct kernel_reply *reply)
+{
+	json_object *histogram = value_list(trigger, "histogram");
+	uint64_t counts[TM_HISTOGRAM_SIZE] = {};
+	size_t size;
+	const void *bytes = kernel_bytes(reply, TM_A_HISTOGRAM, &size);
+
+	if (bytes)
+		memcpy(counts, bytes, MIN(size, sizeof(counts)));
+	for (unsigned int i = 0; i < TM_HISTOGRAM_SIZE; i++) {
+		json_object *bucket;
+
+		if (!counts[i])
+			continue;
+		bucket = json_object_new_object();
+		value_set_number(bucket, "from_ns", 1ULL << i);
+		value_set_number(bucket, "count", counts[i]);
+		json_object_array_add(histogram, bucket);
+	}
+}
+
+static void add_trigger(const struct kernel_reply *reply, void *data)
+{
+	uint32_t id = kernel_number(reply, TM_A_TRIGGER);
+	struct report *report = data;
+	json_object *trigger =
+		value_copy(trigger_find(report->description, id)) ?:
+			json_object_new_object();
+
+	value_set_number(trigger, "id", id);
+	set_attribute(trigger, "fired", reply, TM_A_FIRED);
+	set_attribute(trigger, "events", reply, TM_A_EVENTS);
+	set_attribute(trigger, "failed", reply, TM_A_FAILED);
+	if (kernel_number(reply, TM_A_ON) == TM_ON_LATENCY) {
+		set_attribute(trigger, "pairs", reply, TM_A_PAIRS);
+		set_attribute(trigger, "max_ns", reply, TM_A_MAXIMUM);
+		set_attribute(trigger, "unpaired", reply, TM_A_UNPAIRED);
+		add_histogram(trigger, reply);
+	}
+	json_object_array_add(value_list(report->status, "triggers"), trigger);
+}
+
+static void add_damage(json_object *status, struct session *session)
+{
+	struct tm_error error;
+
+	tm_fail(&error, session->damage,
+		"the disk has lost part of what was written to %s: %s; see 'dmesg', and trace to another disk",
+		session->location, g_strerror(session->damage));
+	value_set_error(status, "output_error", &error);
+}
+
+static void add_progress(json_object *status, struct session *session)
+{
+	value_set(status, "output", tm_text_json(session->location));
+	if (session->damage)
+		add_damage(status, session);
+	pthread_mutex_lock(&session->status_lock);
+	if (session->output_error.code)
+		value_set_error(status, "output_error", &session->output_error);
+	if (session->last_dump)
+		value_set(status, "last_dump",
+			  tm_text_json(session->last_dump));
+	value_set_number(status, "dumps", session->dumps);
+	pthread_mutex_unlock(&session->status_lock);
+	value_set_number(status, "skipped_dumps", session->skipped_dumps);
+	value_set_number(status, "bytes_written", session->bytes);
+	value_set_number(status, "chunks", session->chunks);
+	value_set_number(status, "unsent_events", session->unsent);
+}
+
+json_object *status_of(struct session *session, struct tm_error *error)
+{
+	g_autoptr(json_object) description = session_copy_description(session);
+	g_autoptr(json_object) status = json_object_new_object();
+	struct report report = { session, description, status, session->unsent,
+				 0 };
+	struct kernel_session kernel;
+
+	if (kernel_get_session(session->id, &kernel, error))
+		return NULL;
+	value_set_text(status, "name", session->name);
+	value_set_text(status, "state", state_names[kernel.state]);
+	value_set_text(status, "mode",
+		       kernel.mode == TM_MODE_FLIGHT ? "flight" : "stream");
+	value_set_text(status, "clock",
+		       kernel.clock == TM_CLOCK_TSC ? "tsc" : "monotonic");
+	value_set_number(status, "uid", session->owner.uid);
+	add_progress(status, session);
+	value_list(status, "channels");
+	value_list(status, "triggers");
+	if (kernel_dump(kernel_session_request(TM_CMD_CHANNEL_GET, session->id),
+			add_channel, &report, error) ||
+	    kernel_dump(kernel_session_request(TM_CMD_TRIGGER_GET, session->id),
+			add_trigger, &report, error))
+		return NULL;
+	value_set_number(status, "lost_events", report.lost);
+	value_set_number(status, "missed_events", report.missed);
+	return g_steal_pointer(&status);
+}

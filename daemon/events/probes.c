@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the installed probe modules, and loads them on demand. */
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "events/probes.h"
+#include "kernel.h"
+
+#define PREFIX "tracemark-probe-"
+
+static GMutex lock;
+static GPtrArray *installed;
+static struct stat index_status; /* of modules.dep, when that list was made */
+
+static bool is_loaded(const char *module)
+{
+	g_autofree char *path =
+		g_strdup_printf("/sys/module/%s/initstate", module);
+	g_autofree char *state = NULL;
+
+	g_strdelimit(path, "-", '_');
+	return g_file_get_contents(path, &state, NULL, NULL) &&
+	       g_str_has_prefix(state, "live");
+}
+
+static void read_index(const char *path)
+{
+	static const char *const on_request[] = { "bridge", "kprobe",
+						  "function", NULL };
+	g_autofree char *text = NULL;
+
+	g_file_get_contents(path, &text, NULL, NULL);
+	for (char *at = text; at && (at = strstr(at, "/" PREFIX));) {
+		g_autofree char *system = NULL;
+
+		at += strlen("/" PREFIX);
+		system = g_strndup(at, strcspn(at, " .\n"));
+		if (!g_strv_contains(on_request, system) &&
+		    !g_ptr_array_find_with_equal_func(installed, system,
+						      g_str_equal, NULL))
+			g_ptr_array_add(installed, g_steal_pointer(&system));
+	}
+}
+
+static void update_installed(void)
+{
+	g_autofree char *path = NULL;
+	struct stat status = {};
+	struct utsname system;
+
+	uname(&system);
+	path = g_strdup_printf("/lib/modules/%s/modules.dep", system.release);
+	stat(path, &status);
+	if (installed && status.st_ino == index_status.st_ino &&
+	    status.st_mtime == index_status.st_mtime)
+		return;
+	index_status = status;
+	g_clear_pointer(&installed, g_ptr_array_unref);
+	installed = g_ptr_array_new_with_free_func(g_free);
+	read_index(path);
+}
+
+GPtrArray *probes_unloaded(void)
+{
+	GPtrArray *systems = g_ptr_array_new_with_free_func(g_free);
+
+	g_mutex_lock(&lock);
+	update_installed();
+	for (guint i = 0; i < installed->len; i++) {
+		g_autofree char *module =
+			g_strconcat(PREFIX, installed->pdata[i], NULL);
+
+		if (!is_loaded(module))
+			g_ptr_array_add(systems, g_strdup(installed->pdata[i]));
+	}
+	g_mutex_unlock(&lock);
+	return systems;
+}
+
+static int load(const char *const *modules, struct tm_error *error)
+{
+	if (!kernel_load_modules(modules, error))
+		return 0;
+	tm_error_prepend(error, "cannot load a probe module: ");
+	return tm_error_append(error, "; 'tracectl doctor' finds the cause");
+}
+
+int probes_load_systems(GPtrArray *systems, struct tm_error *error)
+{
+	g_auto(GStrv) modules = g_new0(char *, systems->len + 1);
+
+	for (guint i = 0; i < systems->len; i++)
+		modules[i] = g_strconcat(PREFIX, systems->pdata[i], NULL);
+	return systems->len ? load((const char *const *)modules, error) : 0;
+}
+
+int probes_load(const char *module, struct tm_error *error)
+{
+	return is_loaded(module) ?
+		       0 :
+		       load((const char *[]){ module, NULL }, error);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Changes what a session's channels record. The description keeps each
+ * channel's rules as they were typed, and the kernel's are made from those.
+ */
+#ifndef TRACECTLD_ENABLE_H
+#define TRACECTLD_ENABLE_H
+
+#include "rules.h"
+#include "session/session.h"
+
+/* Adds a rule, which has events and perhaps a filter, to one channel. */
+int enable_events(struct session *session, unsigned int channel,
+		  json_object *rule, uid_t caller, json_object *notices,
+		  struct tm_error *error);
+/* A negative channel means all. */
+int disable_events(struct session *session, int channel, json_object *events,
+		   json_object *notices, struct tm_error *error);
+/* Gives the default set to a session in which nothing was ever enabled. */
+int enable_default(struct session *session, json_object *notices,
+		   struct tm_error *error);
+
+void put_rules(GByteArray *request, enum tm_attribute type,
+	       const struct tm_rules *rules);
+/* Loads again the probe modules that were removed while it stood still. */
+void enable_renew(struct session *session, json_object *notices);
+/* Each pattern has its own copy of the filter, outside the owner's quota. */
+int check_rules_size(const GByteArray *request, uid_t owner,
+		     struct tm_error *error);
+
+#endif /* TRACECTLD_ENABLE_H */

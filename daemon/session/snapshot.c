@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes what a flight session's rings hold as a trace. */
+#include <sys/ioctl.h>
+
+#include "ctf/summary.h"
+#include "output/archive.h"
+#include "output/files.h"
+#include "session/note.h"
+#include "session/rings.h"
+#include "session/snapshot.h"
+
+/*
+ * Rings are copied to memory before any is written, so that they end at nearly
+ * one moment; but no more than this at a time.
+ */
+#define BATCH_SIZE (256 << 20)
+#define COPY_ATTEMPTS 8
+
+struct job {
+	struct session *session;
+	struct writer *writer;
+	struct tm_summary summary;
+	uint64_t from;
+	uint64_t to;
+	int stream;
+	struct tm_error *error;
+};
+
+/* Adds packets, newest first, back to the last that ends before the window. */
+static int copy_packets(struct job *job, struct ring *ring, GPtrArray *packets)
+{
+	struct tm_range range;
+
+	if (ioctl(ring->fd, TM_IOC_RANGE, &range))
+		return -errno;
+	for (uint64_t seq = range.end_seq; seq-- > range.first_seq;) {
+		g_autofree struct tm_packet_header *packet =
+			g_try_malloc(ring->subbuf_size);
+		struct tm_copy copy = { .seq = seq,
+					.buffer = (uintptr_t)packet,
+					.size = ring->subbuf_size };
+		bool enough;
+
+		if (!packet)
+			return -ENOMEM;
+		if (ioctl(ring->fd, TM_IOC_COPY, &copy))
+			return errno == ESTALE && packets->len ? 0 : -errno;
+		enough = packet->timestamp_end < job->from;
+		g_ptr_array_add(packets, g_steal_pointer(&packet));
+		if (enough)
+			break;
+	}
+	return 0;
+}
+
+static int copy_ring(struct job *job, struct ring *ring, GPtrArray *packets)
+{
+	int err = -ESTALE;
+
+	/* A flood can lap the whole ring while we are preempted. */
+	for (int i = 0; err == -ESTALE && i < COPY_ATTEMPTS; i++)
+		err = copy_packets(job, ring, packets);
+	if (err != -ESTALE)
+		return err ? ring_fail(job->error, err, ring) : 0;
+	tm_summary_missing(
+		&job->summary,
+		"CPU %u overwrote its buffer faster than it could be copied",
+		ring->cpu);
+	return 0;
+}
+
+static int write_cut(void *context, const struct tm_packet_header *packet)
+{
+	struct job *job = context;
+	int err = writer_bytes(job->writer, job->stream, packet, job->error);
+
+	if (!err)
+		job->session->bytes += tm_packet_size(packet);
+	return err;
+}
+
+static int write_ring(struct job *job, const struct ring *ring,
+		      GPtrArray *packets)
+{
+	struct tm_cut cut = { .log = job->session->log,
+			      .from = job->from,
+			      .to = job->to,
+			      .write = write_cut,
+			      .context = job };
+	int err = 0;
+
+	job->stream = writer_add_stream(job->writer, ring->channel, ring->cpu,
+					job->error);
+	if (job->stream < 0)
+		return job->stream;
+	for (guint i = packets->len; !err && i--;)
+		err = tm_cut_packet(&cut, packets->pdata[i]);
+	tm_summary_add(&job->summary, ring->channel, ring->cpu, &cut.coverage,
+		       false);
+	return err;
+}
+
+static void free_packets(void *packets)
+{
+	g_ptr_array_unref(packets);
+}
+
+/* Copies and writes the rings from *next on that make one batch. */
+static int write_batch(struct job *job, const struct snapshot *snapshot,
+		       guint *next)
+{
+	g_autoptr(GPtrArray) copies =
+		g_ptr_array_new_with_free_func(free_packets);
+	GPtrArray *rings = job->session->rings;
+	guint first = *next;
+	uint64_t size = 0;
+	int err = 0;
+
+	while (!err && *next < rings->len && size < BATCH_SIZE) {
+		GPtrArray *packets = g_ptr_array_new_with_free_func(g_free);
+		struct ring *ring = rings->pdata[(*next)++];
+
+		g_ptr_array_add(copies, packets);
+		err = copy_ring(job, ring, packets);
+		size += (uint64_t)packets->len * ring->subbuf_size;
+	}
+	if (!err && *next == rings->len && snapshot->copied)
+		err = snapshot->copied(job->session, job->error);
+	err = err ?: session_read_log(job->session, job->error);
+	for (guint i = 0; !err && i < copies->len; i++)
+		err = write_ring(job, rings->pdata[first + i],
+				 copies->pdata[i]);
+	return err;
+}
+
+static int write_summary(struct job *job, struct snapshot *snapshot)
+{
+	g_autoptr(json_object) summary =
+		tm_summary_json(&job->summary, snapshot->cause);
+	g_autofree char *text = g_strconcat(value_format(summary), "\n", NULL);
+	struct writer *writer = job->writer;
+	int err;
+
+	tm_summary_window(&job->summary, &snapshot->begin_ns,
+			  &snapshot->end_ns);
+	if (writer->dir < 0)
+		return 0;
+	if (snapshot->automatic) {
+		auto_fd kept = -1;
+
+		if (job->session->kernel.dump_cause == TM_ON_OOPS)
+			kept = kernel_bind(TM_BIND_MESSAGE, job->session->id, 0,
+					   0, NULL);
+		extras_add_messages(&writer->extras, kept);
+	}
+	err = extras_add(&writer->extras, "snapshot.json", text, strlen(text));
+	return err ? files_fail(job->error, err, writer->location) : 0;
+}
+
+/* Frees the writer. */
+static int write_trace(struct session *session, struct snapshot *snapshot,
+		       struct writer *writer, struct tm_error *error)
+{
+	const struct kernel_session *kernel = &session->kernel;
+	const struct tm_anchor anchor = { kernel->time, kernel->wall };
+	struct job job = { .session = session,
+			   .writer = writer,
+			   .to = UINT64_MAX,
+			   .error = error };
+	struct tm_anchor now;
+	guint next = 0;
+	int err;
+
+	if (snapshot->last_ns) {
+		uint64_t end = kernel->state == TM_STATE_RUNNING ?
+				       kernel->time :
+				       kernel->stop_time;
+		uint64_t span = tm_clock_from_ns(
+			snapshot->last_ns,
+			tm_log_session(session->log)->clock_hz);
+
+		job.from = end - MIN(span, end);
+	}
+	tm_summary_init(&job.summary, session->log, &anchor);
+	/* Open packets are copied as if they ended now. */
+	if (kernel->stop_time)
+		job.summary.common_end = kernel->stop_time;
+	err = writer_begin(writer, session->log, &anchor, error);
+	while (!err && next < session->rings->len)
+		err = write_batch(&job, snapshot, &next);
+	if (!err)
+		err = write_summary(&job, snapshot);
+	if (!err)
+		err = session_now(session, &now, error);
+	if (!err)
+		err = writer_state(writer, &now, error);
+	if (!err)
+		err = writer_complete(writer, error);
+	tm_summary_release(&job.summary);
+	writer_free(writer);
+	return err;
+}
+
+static int write_folder(struct session *session, struct snapshot *snapshot,
+			int dir, struct extras_source *source,
+			struct tm_error *error)
+{
+	const struct identity *user = snapshot->user;
+	int own = files_open_folder(user, dir, ".", false);
+
+	if (own < 0)
+		return files_fail(error, own, snapshot->path);
+	return write_trace(session, snapshot,
+			   writer_for_folder(user, own, snapshot->path, source),
+			   error);
+}
+
+static int to_chosen_folder(struct session *session, struct snapshot *snapshot,
+			    struct tm_error *error)
+{
+	unsigned int made;
+	auto_fd dir = files_claim_path(snapshot->user, snapshot->folder, &made,
+				       error);
+	int err;
+
+	if (dir < 0)
+		return dir;
+	snapshot->path = g_strdup(snapshot->folder);
+	err = write_folder(session, snapshot, dir, NULL, error);
+	if (err)
+		files_unclaim_path(snapshot->user, snapshot->folder, dir, made);
+	return err;
+}
+
+static int to_own_folder(struct session *session, struct snapshot *snapshot,
+			 const char *name, struct tm_error *error)
+{
+	static const char hidden[] = ".snapshot";
+	const struct identity *owner = snapshot->user;
+	auto_fd top = files_open_path(owner, session->location, true, error);
+	auto_fd dir = -1;
+	int err;
+
+	if (top < 0)
+		return top;
+	snapshot->path = g_build_filename(session->location, name, NULL);
+	files_remove(owner, top, hidden);
+	dir = files_open_folder(owner, top, hidden, true);
+	if (dir < 0)
+		return files_fail(error, dir, session->location);
+	err = write_folder(session, snapshot, dir, &session->extras, error);
+	if (!err) {
+		err = snapshot->automatic ? files_sync(owner, dir) : 0;
+		err = err ?: files_rename(owner, top, hidden, top, name);
+		if (err)
+			files_fail(error, err, session->location);
+	}
+	if (err) {
+		files_remove(owner, top, hidden);
+		return err;
+	}
+	if (snapshot->automatic)
+		fsync(top);
+	archive_prune(owner, top, snapshot->cause, snapshot->keep);
+	return 0;
+}
+
+static int to_relay(struct session *session, struct snapshot *snapshot,
+		    const char *name, struct tm_error *error)
+{
+	const struct relay_target target = {
+		.url = session->location,
+		.hostname = tm_log_session(session->log)->hostname,
+		.session = session->name,
+		.trace = name,
+		.snapshot = true,
+	};
+	struct writer *writer =
+		writer_for_relay(snapshot->user, &target, error);
+
+	if (!writer)
+		return -error->code;
+	snapshot->path = g_strdup(session->location);
+	return write_trace(session, snapshot, writer, error);
+}
+
+int snapshot_take(struct session *session, struct snapshot *snapshot,
+		  struct tm_error *error)
+{
+	g_autofree char *name = NULL;
+
+	if (snapshot->folder)
+		return to_chosen_folder(session, snapshot, error);
+	snapshot->user = &session->owner;
+	name = archive_name(session->kernel.wall, snapshot->cause,
+			    ++session->snapshots);
+	note_save(session, NULL);
+	return session->relayed ? to_relay(session, snapshot, name, error) :
+				  to_own_folder(session, snapshot, name, error);
+}

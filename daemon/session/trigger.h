@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns the triggers that users describe into the kernel's. */
+#ifndef TRACECTLD_TRIGGER_H
+#define TRACECTLD_TRIGGER_H
+
+#include "session/session.h"
+
+/* Returns the trigger's id, or a negative errno. */
+int trigger_add(struct session *session, json_object *keys, uid_t caller,
+		json_object *notices, struct tm_error *error);
+int trigger_remove(struct session *session, uint32_t id,
+		   struct tm_error *error);
+
+/* Its keys in a session's description, or NULL */
+json_object *trigger_find(json_object *description, uint32_t id);
+/* As enable_renew(), for the events of its triggers */
+void trigger_renew(struct session *session, json_object *notices);
+
+#endif /* TRACECTLD_TRIGGER_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads and builds the control protocol's JSON. Any object may be NULL. */
+#ifndef TM_OBJECT_H
+#define TM_OBJECT_H
+
+#include <json.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "error.h"
+
+/* A missing key gives NULL, "" or 0. */
+struct json_object *tm_object_get(struct json_object *object, const char *key);
+const char *tm_object_text(struct json_object *object, const char *key);
+uint64_t tm_object_number(struct json_object *object, const char *key);
+
+/* What is not a list is an empty one. Past the end comes NULL. */
+size_t tm_list_length(struct json_object *list);
+struct json_object *tm_list_item(struct json_object *list, size_t index);
+
+/* These take over value. The last two leave out NULL and 0. */
+void tm_object_set(struct json_object *object, const char *key,
+		   struct json_object *value);
+void tm_object_set_text(struct json_object *object, const char *key,
+			const char *text);
+void tm_object_set_number(struct json_object *object, const char *key,
+			  uint64_t number);
+
+/* Adds to the list under key, which it makes if need be. Returns value. */
+struct json_object *tm_object_append(struct json_object *object,
+				     const char *key,
+				     struct json_object *value);
+/* Adds each word of text, which commas or spaces separate. */
+void tm_object_append_words(struct json_object *object, const char *key,
+			    const char *text);
+/* Makes path absolute, since the daemon has another working folder. */
+int tm_object_set_path(struct json_object *object, const char *key,
+		       const char *path, struct tm_error *error);
+
+#endif /* TM_OBJECT_H */
