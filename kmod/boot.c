@@ -11,7 +11,7 @@
 
 #include "boot.h"
 #include "channel.h"
-#include "main.h"
+#include "mutex.h"
 #include "reserved.h"
 #include "rules.h"
 #include "session.h"

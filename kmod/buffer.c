@@ -6,7 +6,6 @@
 
 #include "buffer.h"
 #include "channel.h"
-#include "main.h"
 #include "session.h"
 
 #define SAME_PLACE(field)                                \

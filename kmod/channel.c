@@ -7,8 +7,8 @@
 
 #include "buffer.h"
 #include "channel.h"
-#include "main.h"
-#include "netlink.h"
+#include "mutex.h"
+#include "notice.h"
 #include "rules.h"
 #include "session.h"
 #include "type.h"

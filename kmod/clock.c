@@ -12,9 +12,9 @@
 #include <linux/workqueue.h>
 #include <asm/tsc.h>
 #include <tracemark/internal/compat.h>
+#include <tracemark/internal/source.h>
 
 #include "clock.h"
-#include "main.h"
 #include "state.h"
 
 #define SCALE_SHIFT 24

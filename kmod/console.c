@@ -13,7 +13,6 @@
 #include "channel.h"
 #include "clock.h"
 #include "console.h"
-#include "main.h"
 #include "session.h"
 #include "type.h"
 

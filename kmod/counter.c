@@ -6,9 +6,9 @@
 #include <linux/cpuhotplug.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
+#include <tracemark/internal/source.h>
 
 #include "counter.h"
-#include "main.h"
 
 struct tm_counter {
 	struct perf_event *__percpu *events;

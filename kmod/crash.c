@@ -17,7 +17,6 @@
 #include "console.h"
 #include "crash.h"
 #include "defer.h"
-#include "main.h"
 #include "reserved.h"
 #include "ring.h"
 #include "session.h"

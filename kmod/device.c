@@ -8,7 +8,8 @@
 
 #include "channel.h"
 #include "device.h"
-#include "main.h"
+#include "lockdown.h"
+#include "mutex.h"
 #include "reserved.h"
 #include "session.h"
 #include "stream.h"

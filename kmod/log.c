@@ -4,8 +4,8 @@
 #include <linux/uaccess.h>
 
 #include "log.h"
-#include "main.h"
-#include "netlink.h"
+#include "mutex.h"
+#include "notice.h"
 
 #define PIECE_SIZE ((u32)(TM_BLOCK_ALIGN - sizeof(struct tm_block)))
 #define MAX_LOG_SIZE SZ_64M

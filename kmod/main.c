@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loading and unloading, and the few services that every part needs. */
-#include <linux/cpu.h>
+/* Loading and unloading. */
 #include <linux/module.h>
-#include <linux/security.h>
-#include <linux/workqueue.h>
 
 #include "block.h"
 #include "boot.h"
@@ -14,49 +11,10 @@
 #include "defer.h"
 #include "device.h"
 #include "emit.h"
-#include "main.h"
 #include "marker.h"
 #include "netlink.h"
 #include "reserved.h"
 #include "subscriber.h"
-
-DEFINE_MUTEX(tm_mutex);
-
-static DEFINE_MUTEX(synchronize_mutex);
-static DEFINE_PER_CPU(struct work_struct, synchronize_work);
-
-static void do_nothing(struct work_struct *work)
-{
-}
-
-/*
- * Markers can sit where RCU is not watching, so a grace period is not enough.
- * A CPU that has run a task has left every such place.
- */
-void tm_synchronize(void)
-{
-	int cpu;
-
-	mutex_lock(&synchronize_mutex);
-	cpus_read_lock();
-	for_each_online_cpu(cpu) {
-		struct work_struct *work = per_cpu_ptr(&synchronize_work, cpu);
-
-		INIT_WORK(work, do_nothing);
-		queue_work_on(cpu, system_highpri_wq, work);
-	}
-	for_each_online_cpu(cpu)
-		flush_work(per_cpu_ptr(&synchronize_work, cpu));
-	cpus_read_unlock();
-	mutex_unlock(&synchronize_mutex);
-}
-EXPORT_SYMBOL_GPL(tm_synchronize);
-
-/* Traces show kernel memory, so we obey the same rule as tracefs. */
-bool tm_locked_down(void)
-{
-	return security_locked_down(LOCKDOWN_TRACEFS);
-}
 
 /* In order of dependence. Once a session can be made, nothing may fail. */
 static const struct {

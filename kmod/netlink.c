@@ -4,9 +4,9 @@
 #include <net/genetlink.h>
 #include <tracemark/internal/compat.h>
 
-#include "defer.h"
-#include "main.h"
+#include "mutex.h"
 #include "netlink.h"
+#include "notice.h"
 #include "request.h"
 #include "session.h"
 
@@ -271,43 +271,15 @@ static struct genl_family family __ro_after_init = {
 	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
-static atomic_t notice_due;
-static struct tm_deferred notice;
-
-static void send_notice(struct work_struct *work)
+static int send_notice(void)
 {
 	struct sk_buff *skb = genlmsg_new(0, GFP_KERNEL);
-	void *header;
 
-	/* Fully ordered: the daemon sees a change, or it brings a new notice. */
-	atomic_xchg(&notice_due, false);
-	if (!skb) {
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work),
-				   HZ / 10);
-		return;
-	}
-	header = genlmsg_put(skb, 0, 0, &family, 0, TM_CMD_CHANGED);
-	genlmsg_end(skb, header);
+	if (!skb)
+		return -ENOMEM;
+	genlmsg_end(skb, genlmsg_put(skb, 0, 0, &family, 0, TM_CMD_CHANGED));
 	genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
-}
-
-static DECLARE_DELAYED_WORK(notice_work, send_notice);
-
-/*
- * A tick's delay merges a burst, and ends a trigger's firing on our own work.
- * Any CPU will do: this one may be stuck, and that the reason for the notice.
- */
-static void queue_notice(struct irq_work *work)
-{
-	queue_delayed_work(system_unbound_wq, &notice_work, 1);
-}
-
-void tm_notify(void)
-{
-	preempt_disable_notrace();
-	if (!atomic_xchg(&notice_due, true))
-		tm_defer(&notice);
-	preempt_enable_notrace();
+	return 0;
 }
 
 int tm_netlink_init(void)
@@ -319,16 +291,12 @@ int tm_netlink_init(void)
 		ops[i].doit = commands[i + 1].doit ? doit : NULL;
 		ops[i].dumpit = commands[i + 1].dump ? dumpit : NULL;
 	}
-	tm_deferred_setup(&notice, queue_notice);
+	tm_notices_start(send_notice);
 	return genl_register_family(&family);
 }
 
 void tm_netlink_exit(void)
 {
-	/* Nothing notifies with no session, and none can be made any more. */
-	mutex_lock(&tm_mutex);
-	tm_deferred_sync(&notice);
-	mutex_unlock(&tm_mutex);
-	cancel_delayed_work_sync(&notice_work);
+	tm_notices_stop();
 	genl_unregister_family(&family);
 }

@@ -3,9 +3,6 @@
 #ifndef _TM_NETLINK_H
 #define _TM_NETLINK_H
 
-/* Tells the daemon to look again. Context: Any. */
-void tm_notify(void);
-
 int tm_netlink_init(void);
 void tm_netlink_exit(void);
 

@@ -6,7 +6,7 @@
 #include <linux/netlink.h>
 
 #include "emit.h"
-#include "main.h"
+#include "mutex.h"
 #include "registry.h"
 #include "subscriber.h"
 #include "type.h"

@@ -13,7 +13,7 @@
 #include <asm/cacheflush.h>
 
 #include "block.h"
-#include "main.h"
+#include "mutex.h"
 #include "reserved.h"
 
 static char *reserved;

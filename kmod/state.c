@@ -15,7 +15,7 @@
  */
 #include "channel.h"
 #include "clock.h"
-#include "netlink.h"
+#include "notice.h"
 #include "ring.h"
 #include "session.h"
 #include "state.h"

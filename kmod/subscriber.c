@@ -11,7 +11,7 @@
 #include <linux/slab.h>
 
 #include "emit.h"
-#include "main.h"
+#include "mutex.h"
 #include "registry.h"
 #include "rules.h"
 #include "session.h"

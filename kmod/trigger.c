@@ -4,7 +4,6 @@
 #include <linux/slab.h>
 
 #include "latency.h"
-#include "main.h"
 #include "rules.h"
 #include "session.h"
 #include "state.h"

@@ -7,7 +7,7 @@
 #include <linux/log2.h>
 #include <linux/slab.h>
 
-#include "main.h"
+#include "mutex.h"
 #include "type.h"
 
 static DEFINE_HASHTABLE(types, 10);
