@@ -55,6 +55,9 @@ static void select_markers(struct json_object *events, const char *pattern)
 		else if (tm_object_get(event, "error"))
 			cli_tell("%s will stay off: %s", name,
 				 tm_object_text(event, "error"));
+		else if (tm_object_get(event, "warning"))
+			cli_tell("%s %s", name,
+				 tm_object_text(event, "warning"));
 	}
 	tm_patterns_free(&patterns);
 }

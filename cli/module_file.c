@@ -135,9 +135,17 @@ static int add_marker(struct json_object *events, const char *module,
 	fault = tm_marker_parse(&parsed, text + length + 1, info->types);
 	tm_object_set_text(event, "error", fault);
 	for (unsigned int i = 0; !fault && i < parsed.nr_args; i++) {
-		if (parsed.args[i].use == TM_ARG_FIELD)
-			tm_event_json_add(event, parsed.args[i].name,
-					  &parsed.args[i].field);
+		const struct tm_marker_arg *arg = &parsed.args[i];
+
+		if (arg->use == TM_ARG_FIELD)
+			tm_event_json_add(event, arg->name, &arg->field);
+		if (arg->pointee == TM_POINTEE_UNSERVED) {
+			g_autofree char *warning = g_strdup_printf(
+				"records only the address in %s: it cannot follow %%p%s",
+				arg->name, arg->extension);
+
+			tm_object_set_text(event, "warning", warning);
+		}
 	}
 	json_object_array_add(events, event);
 	return 0;

@@ -209,6 +209,11 @@ static int offer(struct tm_marker *marker)
 			(struct tm_field_spec){ arg->name, field->kind,
 						field->size, field->flags,
 						field->count };
+		if (arg->pointee == TM_POINTEE_UNSERVED)
+			pr_warn("marker %s records only the address in %s: it cannot follow %%p%s\n",
+				marker->name, arg->name, arg->extension);
+		else if (arg->pointee)
+			marker->has_pointees = true;
 		if (field->kind == TM_FIELD_STRING) {
 			marker->has_strings = true;
 			marker->size += arg->precision + 1;
@@ -219,6 +224,8 @@ static int offer(struct tm_marker *marker)
 	}
 	event->name = marker->name;
 	event->trace_name = marker->name;
+	if (marker->parsed.says_more && strlen(marker->format) < TM_MAX_TEXT)
+		event->format = marker->format;
 	event->fields = fields;
 	event->source = TM_SOURCE_MARKER;
 	event->ops = &marker_ops;

@@ -21,6 +21,7 @@ struct tm_marker {
 	unsigned int size;
 	u8 sizes[TRACEMARK_MAX_ARGS]; /* in the payload; 0 for a string */
 	bool has_strings;
+	bool has_pointees;
 	bool recorded; /* some session wants it */
 	struct hlist_head probes;
 	const char *format;
@@ -34,6 +35,11 @@ struct tm_marker {
 
 /* What the site should call, or NULL */
 void *tm_marker_call(const struct tm_marker *marker);
+
+/* Records what @pointer points to at @at, and returns the end of that. */
+void *tm_marker_put_pointee(void *at, const struct tm_marker_arg *arg,
+			    const void *pointer, unsigned int width,
+			    void *room);
 
 int tm_marker_init(void);
 void tm_marker_exit(void);

@@ -22,39 +22,66 @@ static __always_inline void *put(void *at, unsigned long size, u64 value)
 	return at + size;
 }
 
-static void *put_string(void *at, const struct tm_marker *marker,
-			const u64 *args, unsigned int i)
+static __always_inline void *put_string(void *at,
+					const struct tm_marker *marker,
+					const u64 *args, unsigned int i)
 {
 	unsigned int limit = marker->parsed.args[i].precision;
 
 	/* A negative precision is none, as it is to printf. */
-	if (i && marker->parsed.args[i - 1].use == TM_ARG_PRECISION)
+	if (i && marker->parsed.args[i - 1].use == TM_ARG_AMOUNT)
 		limit = min(limit, (unsigned int)args[i - 1]);
 	return at +
 	       tm_copy_string(at, (void *)(unsigned long)args[i], limit + 1);
 }
 
-static noinline void general(const struct tm_marker *marker, const u64 *args)
+static void *put_pointee(void *at, const struct tm_marker *marker,
+			 const u64 *args, unsigned int i, void *room)
 {
+	const struct tm_marker_arg *arg = &marker->parsed.args[i];
+	unsigned int width = arg->width, star = i;
+
+	/* A precision's star, which means nothing here, may lie between. */
+	while (star-- && marker->parsed.args[star].use != TM_ARG_FIELD)
+		if (marker->parsed.args[star].use == TM_ARG_AMOUNT)
+			width = clamp_t(int, args[star], 0, arg->width);
+	return tm_marker_put_pointee(at, arg, (void *)(unsigned long)args[i],
+				     width, room);
+}
+
+/* With pointees constant, markers that have none pay nothing for them. */
+static __always_inline void staged(const struct tm_marker *marker,
+				   const u64 *args, bool pointees)
+{
+	unsigned int i, room = ALIGN(marker->size, 8);
 	struct tm_marker_probe *tie;
 	void *payload, *at;
-	unsigned int i;
 
 	hlist_for_each_entry_rcu_notrace(tie, &marker->probes, node)
 		tie->probe->call(tie->probe, marker->format, args);
 	if (!READ_ONCE(marker->recorded))
 		return;
 
-	payload = tm_stage(&marker->event, marker->size);
+	payload = tm_stage(&marker->event,
+			   pointees ? room + TM_MAX_POINTEE : marker->size);
 	if (!payload)
 		return;
 	for (at = payload, i = 0; i < marker->parsed.nr_args; i++) {
-		if (marker->parsed.args[i].field.kind == TM_FIELD_STRING)
+		const struct tm_marker_arg *arg = &marker->parsed.args[i];
+
+		if (pointees && arg->pointee > TM_POINTEE_UNSERVED)
+			at = put_pointee(at, marker, args, i, payload + room);
+		else if (arg->field.kind == TM_FIELD_STRING)
 			at = put_string(at, marker, args, i);
 		else
 			at = put(at, marker->sizes[i], args[i]);
 	}
 	tm_submit(&marker->event, payload, at - payload);
+}
+
+static noinline void general(const struct tm_marker *marker, const u64 *args)
+{
+	staged(marker, args, false);
 }
 
 static void general2(struct tracemark_site *site, u64 a, u64 b)
@@ -72,6 +99,28 @@ static void general12(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
 		      u64 e, u64 f, u64 g, u64 h, u64 i, u64 j, u64 k, u64 l)
 {
 	general(site->tracer, (u64[]){ a, b, c, d, e, f, g, h, i, j, k, l });
+}
+
+static noinline void pointing(const struct tm_marker *marker, const u64 *args)
+{
+	staged(marker, args, true);
+}
+
+static void pointing2(struct tracemark_site *site, u64 a, u64 b)
+{
+	pointing(site->tracer, (u64[]){ a, b });
+}
+
+static void pointing5(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
+		      u64 e)
+{
+	pointing(site->tracer, (u64[]){ a, b, c, d, e });
+}
+
+static void pointing12(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
+		       u64 e, u64 f, u64 g, u64 h, u64 i, u64 j, u64 k, u64 l)
+{
+	pointing(site->tracer, (u64[]){ a, b, c, d, e, f, g, h, i, j, k, l });
 }
 
 /* With count constant, the arguments go from registers straight to the ring. */
@@ -159,14 +208,15 @@ static void control(struct tracemark_site *site, u64 request, u64 unused)
 void *tm_marker_call(const struct tm_marker *marker)
 {
 	bool plain = hlist_empty(&marker->probes) && !marker->has_strings;
+	bool points = marker->has_pointees;
 
 	if (marker->site->info->kind == TRACEMARK_SITE_CONTROL)
 		return control;
 	if (!marker->recorded && hlist_empty(&marker->probes))
 		return NULL;
 	if (marker->parsed.nr_args <= 2)
-		return plain ? direct2 : general2;
+		return points ? pointing2 : plain ? direct2 : general2;
 	if (marker->parsed.nr_args <= 5)
-		return plain ? direct5 : general5;
-	return plain ? direct12 : general12;
+		return points ? pointing5 : plain ? direct5 : general5;
+	return points ? pointing12 : plain ? direct12 : general12;
 }

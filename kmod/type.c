@@ -68,6 +68,8 @@ struct tm_descriptor *tm_descriptor_build(const struct tm_event *event)
 
 	fixed = struct_size(descriptor, fields, event->nr_fields);
 	size = fixed + strlen(event->name) + 1 + strlen(trace_name) + 1;
+	if (event->format)
+		size += strlen(event->format) + 1;
 	for (i = 0; i < event->nr_fields; i++) {
 		if (!field_is_sound(event->fields, i))
 			return ERR_PTR(-EINVAL);
@@ -84,6 +86,8 @@ struct tm_descriptor *tm_descriptor_build(const struct tm_event *event)
 	descriptor->nr_fields = event->nr_fields;
 	descriptor->name = add_text(descriptor, event->name);
 	descriptor->trace_name = add_text(descriptor, trace_name);
+	if (event->format)
+		descriptor->format = add_text(descriptor, event->format);
 	for (i = 0; i < event->nr_fields; i++) {
 		const struct tm_field_spec *spec = &event->fields[i];
 

@@ -66,6 +66,8 @@ const char *tm_descriptor_check(const void *data, size_t size)
 	if (!has_text(descriptor, descriptor->name) ||
 	    !has_text(descriptor, descriptor->trace_name))
 		return "an event's name lies outside its descriptor";
+	if (descriptor->format && !has_text(descriptor, descriptor->format))
+		return "a marker's format lies outside its descriptor";
 
 	for (size_t i = 0; i < descriptor->nr_fields; i++) {
 		const char *flaw;

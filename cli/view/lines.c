@@ -119,7 +119,8 @@ static void append_event_name(struct printer *printer,
 		paint(printer, event_color(type));
 	used = append_text(printer->out, type->name);
 	paint(printer, PLAIN);
-	if (type->payload.count || type->kind == TMR_EVENT_LOST ||
+	if (type->payload.count || type->format ||
+	    type->kind == TMR_EVENT_LOST ||
 	    type->kind == TMR_EVENT_SYSCALL_ENTRY)
 		pad(printer->out, used, EVENT_WIDTH);
 }

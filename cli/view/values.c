@@ -9,6 +9,7 @@
 #include "read/extras.h"
 #include "view/append.h"
 #include "view/arguments.h"
+#include "view/marker.h"
 #include "view/values.h"
 
 #define KERNEL_TEXT_64 0xffffffff80000000ULL
@@ -196,6 +197,8 @@ void append_payload(GString *line, const struct tmr_event *event,
 	const struct tmr_style *styles =
 		tmr_extras_styles(event->extras, event->type);
 
+	if (append_marker(line, event))
+		return;
 	for (unsigned int i = 0; i < fields->count; i++) {
 		if (i)
 			append(line, separator);
@@ -221,12 +224,15 @@ static void append_switched(GString *line, const struct tmr_event *event,
 
 void append_switch(GString *line, const struct tmr_event *event)
 {
+	const char *letter = tmr_event_text(event, TMR_KEY_PREV_TASK_STATE);
 	uint64_t state = tmr_event_int(event, TMR_KEY_PREV_STATE);
 
 	append_switched(line, event, TMR_KEY_PREV_COMM, TMR_KEY_PREV_TID,
 			TMR_KEY_PREV_PRIO);
 	g_string_append_c(line, ' ');
-	if (state <= 2)
+	if (*letter)
+		append_text(line, *letter == '+' ? "R+" : letter);
+	else if (state <= 2)
 		g_string_append_c(line, "RSD"[state]);
 	else if (state == TMR_STATE_DEAD)
 		g_string_append_c(line, 'X');

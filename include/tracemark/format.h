@@ -110,7 +110,7 @@ struct tm_descriptor {
 	__u16 name; /* SYSTEM:NAME, as users list and enable it */
 	__u16 trace_name; /* as the trace calls it; need not be unique */
 	__u16 nr_fields;
-	__u16 reserved;
+	__u16 format; /* a marker's, if it says more than the fields; or 0 */
 	struct tm_field fields[];
 };
 

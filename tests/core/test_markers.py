@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Markers in a running kernel: their values, their modules and their probes."""
 
+import re
+import subprocess
+
 import pytest
 
 from harness import read_trace
@@ -77,6 +80,63 @@ def test_a_module_needs_no_tracer_and_is_found_by_a_later_one(guest, share):
     )
     assert markers(share / "trace") == TYPES[1:-1]
     assert stopped.stdout.endswith("0 1\n")
+
+
+@pytest.mark.smoke
+def test_extensions_record_what_printk_shows(guest, share):
+    log = guest.run(
+        f"dmesg -C; {RECORD} modprobe tm_test_markers;"
+        "echo pointees >/proc/tm_test_markers; tracectl stop; dmesg -t"
+    ).stdout
+    recorded = dict(markers(share / "trace"))
+    printed = dict(re.findall(r"^printk (\w+) (.*)", log, re.MULTILINE))
+    assert len(printed) == 6, log
+    recorded["peer"]["err"] = "-ETIMEDOUT"  # a number, which view names
+    for name, text in printed.items():
+        fields = " ".join(f"{key} {value}" for key, value in recorded[name].items())
+        # dmesg doubles no backslash, but spells one as an escape.
+        assert fields == text.replace("\\x5c", "\\")
+    assert recorded["numbers"] == {
+        "physical": 0x12345000,
+        "dma": 0xFEE00000,
+        "valid": 16,
+    }
+    assert recorded["raw_nul"] == {"text": "a", "after": 7}
+    assert list(recorded["bad"].values()) == [
+        "(null)",
+        *["(efault)"] * 3,
+        "(null)",
+        "(efault)",
+        2**64 - 1,
+        "",
+    ]
+    assert "unserved records only the address in node: it cannot follow %pOF" in log
+
+
+def test_view_shows_pointees_and_plain_text(guest, share, tracectl):
+    guest.run(
+        f"modprobe tm_test_markers; {RECORD}"
+        "echo pointees >/proc/tm_test_markers; tracectl stop"
+    )
+    shown = subprocess.check_output([tracectl, "view", share / "trace"], text=True)
+    lines = dict(re.findall(rf"{PREFIX}(\w+) +(.*)", shown))
+    assert lines["peer"] == (
+        "ip=192.0.2.77 mac=02:00:5e:10:ab:cd head=10 ab cd err=-ETIMEDOUT"
+    )
+    assert lines["names"] == 'a="tm_test_markers" b="/tm_test_markers" c="/"'
+    assert lines["numbers"] == "physical=0x12345000 dma=0xfee00000 valid=0x10"
+    assert lines["unserved"] == "node=0x10 (%pOF not followed)"
+    assert lines["plain"] == "the device was reset"
+    assert lines["mixed"] == 'queue=3 is 100% full, dev="eth0" stalled, took=5ms'
+
+
+def test_a_filter_tests_a_pointee(guest, share):
+    guest.run(
+        "modprobe tm_test_markers; tracectl create -o trace -e 'tm_test_markers:*'"
+        """ --filter 'ip == "192.0.2.77" || dma > 0x1000'; tracectl start;"""
+        "echo pointees >/proc/tm_test_markers; tracectl stop"
+    )
+    assert [name for name, _ in markers(share / "trace")] == ["peer", "numbers"]
 
 
 def probe(guest, expected_format):

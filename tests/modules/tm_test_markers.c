@@ -10,6 +10,7 @@
  *   values A B C TEXT     one "values": a is an int, b a u64, c a u8
  *   pair KEY WAIT_US      "begin" and "end", that far apart
  *   types                 one each of the markers that show every kind of field
+ *   pointees              markers with printk's extensions, and with plain text
  *   off, on, snapshot     the calls of <tracemark/control.h>
  *
  * The fields of tm_test_markers:seq are cpu, n and check. Each CPU numbers its
@@ -19,6 +20,10 @@
  */
 #include <linux/cpu.h>
 #include <linux/delay.h>
+#include <linux/fs.h>
+#include <linux/in.h>
+#include <linux/in6.h>
+#include <linux/ioport.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
@@ -140,6 +145,66 @@ static void emit_types(void)
 	emit_edges();
 }
 
+/* The log gets what printk makes of the same, for the test to compare. */
+#define TWICE(name, format, ...)                                       \
+	do {                                                           \
+		MARK(name, format, __VA_ARGS__);                       \
+		pr_info("printk " #name " " format "\n", __VA_ARGS__); \
+	} while (0)
+
+static void emit_addresses(void)
+{
+	u8 ip[] = { 192, 0, 2, 77 }, mac[] = { 2, 0, 0x5e, 0x10, 0xab, 0xcd };
+	struct sockaddr_in6 six = {
+		.sin6_family = AF_INET6,
+		.sin6_port = htons(443),
+		.sin6_addr.s6_addr = { 0x20, 1, 0x0d, 0xb8, [15] = 1 },
+	};
+	struct sockaddr_in four = {
+		.sin_family = AF_INET,
+		.sin_port = htons(53),
+		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
+	};
+	const u8 *bytes = six.sin6_addr.s6_addr;
+	const u8 many[100] = { 1, 2 };
+
+	TWICE(peer, "ip %pI4 mac %pM head %*ph err %pe", ip, mac, 3, mac + 3,
+	      ERR_PTR(-ETIMEDOUT));
+	TWICE(inet, "a %pI4h b %pi4 c %pI6 d %pI6c e %pi6 f %pISpc g %pISpc",
+	      ip, ip, bytes, bytes, bytes, &four, &six);
+	TWICE(ids, "a %pMR b %pMF c %pm d %pUb e %pUL", mac, mac, mac, bytes,
+	      bytes);
+	TWICE(dumps, "a %6phC b %*phN c %ph d %*phD", mac, 2, mac, mac, 100,
+	      many);
+}
+
+static void emit_pointees(const struct file *file)
+{
+	const struct dentry *root = file->f_path.dentry->d_sb->s_root;
+	struct resource resource = DEFINE_RES_MEM(0x1000, 0x100);
+	const void *nothing = NULL, *wild = (const void *)0x10;
+	unsigned long bits[] = { 0xf0d };
+	phys_addr_t physical = 0x12345000;
+	dma_addr_t dma = 0xfee00000;
+	time64_t time = 1000000000;
+	gfp_t gfp = GFP_KERNEL;
+
+	OPTIMIZER_HIDE_VAR(nothing);
+	OPTIMIZER_HIDE_VAR(wild);
+	emit_addresses();
+	TWICE(others, "a %*pbl b %*pb c %pR d %ptT e %pGg f %*pE", 12, bits, 12,
+	      bits, &resource, &time, &gfp, 4, "a\n\0b");
+	TWICE(names, "a %pD b %pd2 c %pd4", file, file->f_path.dentry, root);
+	MARK(numbers, "physical %pa dma %pad valid %pe", &physical, &dma, wild);
+	MARK(bad, "a %pI4 b %pM c %pISpc d %pd e %pD f %pg g %pa h %*ph",
+	     nothing, wild, wild, wild, nothing, wild, wild, -1, wild);
+	MARK(raw_nul, "text %*pEs after %d", 3, "a\0b", 7);
+	MARK(unserved, "node %pOF", wild);
+	MARK(plain, "the device was reset\n");
+	MARK(mixed, "queue %u is 100%% full, dev (%s) stalled, took %dms", 3,
+	     "eth0", 5);
+}
+
 static void emit_pair(u64 key, unsigned long wait)
 {
 	MARK(begin, "key %llu", key);
@@ -148,7 +213,7 @@ static void emit_pair(u64 key, unsigned long wait)
 	MARK(end, "key %llu", key);
 }
 
-static int command(char *line)
+static int command(const struct file *file, char *line)
 {
 	struct burst burst = {};
 	int a, cpu, text = strcspn(line, "\n");
@@ -166,6 +231,8 @@ static int command(char *line)
 		emit_pair(b, burst.pause);
 	else if (!strcmp(line, "types"))
 		emit_types();
+	else if (!strcmp(line, "pointees"))
+		emit_pointees(file);
 	else if (!strcmp(line, "off"))
 		tracemark_off();
 	else if (!strcmp(line, "on"))
@@ -189,7 +256,7 @@ static ssize_t on_write(struct file *file, const char __user *from, size_t size,
 	if (IS_ERR(line))
 		return PTR_ERR(line);
 	size = min(strcspn(line, "\n") + 1, size);
-	err = command(line);
+	err = command(file, line);
 	kfree(line);
 	return err ?: size;
 }

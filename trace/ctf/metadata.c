@@ -283,6 +283,13 @@ void tm_metadata_event(FILE *out, uint32_t stream_id,
 	fprintf(out, "\tid = %u;\n\tstream_id = %u;\n", event->id, stream_id);
 	fputs("\tmodel.emf.uri = \"tracemark:", out);
 	put_text(out, tm_descriptor_text(event, event->name));
+	/* Readers warn of an attribute that they do not know. */
+	if (event->format) {
+		g_autofree char *escaped = g_uri_escape_string(
+			tm_descriptor_text(event, event->format), NULL, FALSE);
+
+		fprintf(out, "?format=%s", escaped);
+	}
 	fputs("\";\n", out);
 	put_struct(out, "fields", event);
 	fputs("};\n\n", out);

@@ -51,6 +51,7 @@ enum tmr_key {
 	TMR_KEY_PREV_COMM,
 	TMR_KEY_PREV_PRIO,
 	TMR_KEY_PREV_STATE,
+	TMR_KEY_PREV_TASK_STATE,
 	TMR_KEY_NEXT_TID,
 	TMR_KEY_NEXT_COMM,
 	TMR_KEY_NEXT_PRIO,
@@ -97,6 +98,7 @@ struct tmr_fields {
 struct tmr_event_type {
 	const char *name; /* as in the trace: sched_switch, mydrv:rx_done */
 	const char *full_name; /* as in `tracectl list`: sched:sched_switch */
+	const char *format; /* as in struct tm_descriptor; or NULL */
 	/* "openat" at both ends of that call, native or 32-bit; else NULL */
 	const char *syscall;
 	const char *function; /* that is entered or left; else NULL */

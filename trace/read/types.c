@@ -9,6 +9,7 @@
 #include "read/types.h"
 
 #define URI_PREFIX "tracemark:"
+#define URI_FORMAT "?format="
 
 struct tmr_types {
 	GHashTable *by_signature;
@@ -26,6 +27,7 @@ static const char *const key_names[TMR_NR_KEYS] = {
 	[TMR_KEY_PREV_COMM] = "prev_comm",
 	[TMR_KEY_PREV_PRIO] = "prev_prio",
 	[TMR_KEY_PREV_STATE] = "prev_state",
+	[TMR_KEY_PREV_TASK_STATE] = "prev_task_state",
 	[TMR_KEY_NEXT_TID] = "next_tid",
 	[TMR_KEY_NEXT_COMM] = "next_comm",
 	[TMR_KEY_NEXT_PRIO] = "next_prio",
@@ -176,6 +178,19 @@ static void describe_fields(struct tmr_fields *fields,
 		fields->known[key] = tmr_fields_find(fields, key_names[key]);
 }
 
+/* SYSTEM:NAME, and perhaps a format */
+static void take_uri(struct tmr_event_type *type, const char *uri)
+{
+	g_auto(GStrv) parts = g_strsplit(uri, URI_FORMAT, 2);
+	g_autofree char *format = NULL;
+
+	if (!parts[0])
+		return;
+	type->full_name = g_intern_string(parts[0]);
+	format = g_uri_unescape_string(parts[1], NULL);
+	type->format = g_intern_string(format);
+}
+
 static void free_type(void *data)
 {
 	struct tmr_event_type *type = data;
@@ -197,10 +212,10 @@ const struct tmr_event_type *tmr_types_get(struct tmr_types *types,
 	struct tmr_event_type *twin;
 
 	type->name = g_intern_string(name ? name : "");
-	type->full_name = uri && g_str_has_prefix(uri, URI_PREFIX) ?
-				  g_intern_string(uri + strlen(URI_PREFIX)) :
-				  type->name;
-	g_string_printf(signature, "%s %s", type->name, type->full_name);
+	type->full_name = type->name;
+	if (uri && g_str_has_prefix(uri, URI_PREFIX))
+		take_uri(type, uri + strlen(URI_PREFIX));
+	g_string_printf(signature, "%s %s", type->name, uri ? uri : "");
 	describe_fields(&type->payload,
 			bt_event_class_borrow_payload_field_class_const(class),
 			signature);

@@ -74,6 +74,7 @@ struct tm_event {
 	/* The source's. Names and fields are read only while registering. */
 	const char *name; /* SYSTEM:NAME */
 	const char *trace_name; /* NULL for the part after the colon */
+	const char *format; /* as in struct tm_descriptor; or NULL */
 	const struct tm_field_spec *fields;
 	unsigned int nr_fields;
 	enum tm_source source;
