@@ -6,9 +6,10 @@
 subdir-ccflags-y := -I$(src)/include
 subdir-ccflags-$(TRACEMARK_OUTLINE) += -DTM_OUTLINE
 
-# A feature test for compat.h, of the kind that the preprocessor cannot make
-tm-has = $(if $(shell grep -w $(1) $(srctree)/include/linux/$(2)),-DTM_HAS_$(1))
-subdir-ccflags-y += $(call tm-has,register_syscore_ops,syscore_ops.h)
+# All code is written for the newest kernel, and compat.h fits the others to it.
+include $(src)/include/tracemark/internal/features.mk
+subdir-ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11) \
+	-include tracemark/internal/compat.h
 
 obj-m := kmod/ probes/
 

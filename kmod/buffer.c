@@ -52,7 +52,7 @@ static void wake_readers(struct irq_work *work)
 
 	/* There, a wait queue's lock can sleep. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		queue_work(system_unbound_wq, &buffer->wake_later);
+		queue_work(system_dfl_wq, &buffer->wake_later);
 	else
 		wake_up_interruptible(&buffer->readers);
 }

@@ -6,12 +6,7 @@
 #include <linux/kdebug.h>
 #include <linux/kmsg_dump.h>
 #include <linux/moduleparam.h>
-#include <linux/panic_notifier.h>
 #include <linux/sysrq.h>
-#include <linux/tracepoint.h>
-#include <trace/events/error_report.h>
-#include <tracemark/internal/compat.h>
-#include <tracemark/internal/tracepoint.h>
 
 #include "channel.h"
 #include "console.h"
@@ -22,6 +17,7 @@
 #include "session.h"
 #include "state.h"
 #include "trigger.h"
+#include "warning.h"
 
 #define SYSRQ_KEY 'y'
 
@@ -42,7 +38,6 @@ struct repair {
 };
 
 static DEFINE_PER_CPU(struct repair, repairs);
-static struct tracepoint *warn_tracepoint;
 static bool has_sysrq_key;
 
 /*
@@ -150,8 +145,7 @@ static int on_panic(struct notifier_block *block, unsigned long unused,
 	return NOTIFY_DONE;
 }
 
-/* Reports of KASAN and KFENCE end here too, and are as good a reason. */
-static void on_warn(void *data, enum error_detector detector, unsigned long id)
+static void on_warn(void)
 {
 	tm_triggers_fire(TM_ON_WARN);
 }
@@ -181,21 +175,15 @@ static const struct sysrq_key_op sysrq_op = {
 
 int tm_crash_init(void)
 {
-	int cpu, err;
+	int cpu;
 
 	for_each_possible_cpu(cpu) {
 		tm_deferred_setup(&per_cpu(repairs, cpu).queue, queue_repair);
 		INIT_WORK(&per_cpu(repairs, cpu).work, repair);
 	}
-	warn_tracepoint = tm_tracepoint_find("error_report_end");
-	if (warn_tracepoint) {
-		err = tracepoint_probe_register(warn_tracepoint, on_warn, NULL);
-		if (err)
-			return err;
-	} else {
+	if (!tm_warnings_listen(on_warn))
 		pr_notice(
 			"this kernel does not report warnings; triggers on them will not fire\n");
-	}
 	has_sysrq_key = !register_sysrq_key(SYSRQ_KEY, &sysrq_op);
 	if (!has_sysrq_key)
 		pr_notice(
@@ -213,10 +201,7 @@ void tm_crash_exit(void)
 	unregister_die_notifier(&die_notifier);
 	if (has_sysrq_key)
 		unregister_sysrq_key(SYSRQ_KEY, &sysrq_op);
-	if (warn_tracepoint) {
-		tracepoint_probe_unregister(warn_tracepoint, on_warn, NULL);
-		tracepoint_synchronize_unregister();
-	}
+	tm_warnings_ignore();
 	for_each_possible_cpu(cpu) {
 		tm_deferred_sync(&per_cpu(repairs, cpu).queue);
 		cancel_work_sync(&per_cpu(repairs, cpu).work);

@@ -18,7 +18,7 @@ static void send_notice(struct work_struct *work)
 	/* Fully ordered: the daemon sees a change, or it brings a new notice. */
 	atomic_xchg(&due, false);
 	if (send())
-		queue_delayed_work(system_unbound_wq, to_delayed_work(work),
+		queue_delayed_work(system_dfl_wq, to_delayed_work(work),
 				   HZ / 10);
 }
 
@@ -30,7 +30,7 @@ static DECLARE_DELAYED_WORK(notice_work, send_notice);
  */
 static void queue_notice(struct irq_work *work)
 {
-	queue_delayed_work(system_unbound_wq, &notice_work, 0);
+	queue_delayed_work(system_dfl_wq, &notice_work, 0);
 }
 
 void tm_notify(void)

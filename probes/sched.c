@@ -60,24 +60,19 @@ static const struct tm_field_spec context_switch_fields[] = {
 };
 
 static __always_inline void fill_context_switch(struct context_switch *to,
-						bool preempted,
-						struct task_struct *prev,
-						struct task_struct *next,
-						unsigned int state)
+						TM_SCHED_SWITCH_PROTO)
 {
 	copy_comm(to->prev_comm, prev);
 	to->prev_tid = prev->pid;
 	to->prev_prio = prio_of(prev);
-	to->prev_state = state_of(preempted, state);
+	to->prev_state = state_of(preempted, TM_SCHED_SWITCH_STATE);
 	copy_comm(to->next_comm, next);
 	to->next_tid = next->pid;
 	to->next_prio = prio_of(next);
 }
 
-TM_FIXED_PROBE(context_switch,
-	       TP_PROTO(bool preempted, struct task_struct *prev,
-			struct task_struct *next, unsigned int state),
-	       TP_ARGS(preempted, prev, next, state));
+TM_FIXED_PROBE(context_switch, TP_PROTO(TM_SCHED_SWITCH_PROTO),
+	       TP_ARGS(TM_SCHED_SWITCH_ARGS));
 
 /* The first fields of most events */
 struct task {
@@ -100,6 +95,13 @@ static __always_inline void fill_task(struct task *to, struct task_struct *task)
 }
 
 TM_FIXED_PROBE(task, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+
+#define exit_fields task_fields
+
+static void probe_exit(void *event, TM_SCHED_EXIT_PROTO)
+{
+	probe_task(event, task);
+}
 
 struct wakeup {
 	struct task task;
@@ -254,7 +256,7 @@ static int __init sched_probe_init(void)
 	err = err ?: ADD(sched_pi_setprio, boost);
 	err = err ?: ADD(sched_process_fork, fork);
 	err = err ?: ADD(sched_process_exec, exec);
-	err = err ?: ADD(sched_process_exit, task);
+	err = err ?: ADD(sched_process_exit, exit);
 	err = err ?: ADD(sched_process_free, task);
 	if (err)
 		tm_tracepoint_remove_all(&events);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Offers the kernel's trace events: built-in ones on request, modules' always. */
+#undef pr_fmt
 #define pr_fmt(fmt) "tracemark: " fmt
 
 #include <linux/hashtable.h>

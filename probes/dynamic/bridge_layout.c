@@ -272,6 +272,7 @@ static enum bridge_op describe(const struct trace_event_call *call,
 			       const struct trace_event_fields *field,
 			       struct tm_field_spec *spec)
 {
+	int length = tm_field_length(field);
 	const char *type = field->type;
 
 	*spec = (struct tm_field_spec){ .name = field->name, .size = 1 };
@@ -282,7 +283,7 @@ static enum bridge_op describe(const struct trace_event_call *call,
 		spec->kind = TM_FIELD_STRING;
 		return BRIDGE_POINTER;
 	}
-	if (!field->len && is_integer_size(field->size)) {
+	if (!length && is_integer_size(field->size)) {
 		spec->kind = TM_FIELD_INT;
 		spec->size = field->size;
 		spec->flags = integer_flags(field);
@@ -297,12 +298,12 @@ static enum bridge_op describe(const struct trace_event_call *call,
 		spec->flags = TM_FIELD_TEXT;
 		return BRIDGE_TEXT;
 	}
-	if (field->len && field->size != field->len &&
-	    is_integer_size(field->size / field->len)) {
-		spec->size = field->size / field->len;
-		spec->count = field->len;
+	if (length && field->size != length &&
+	    is_integer_size(field->size / length)) {
+		spec->size = field->size / length;
+		spec->count = length;
 		spec->flags = field->is_signed ? TM_FIELD_SIGNED : 0;
-	} else if (field->len && field->is_signed && !is_characters(type)) {
+	} else if (length && field->is_signed && !is_characters(type)) {
 		spec->flags = TM_FIELD_SIGNED;
 	} else {
 		spec->flags = TM_FIELD_HEX;

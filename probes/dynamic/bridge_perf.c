@@ -3,6 +3,7 @@
  * Keeps the bridge's perf counter on each online CPU. They count an anchor: an
  * event that never fires, and that nobody else can list, enable or count.
  */
+#undef pr_fmt
 #define pr_fmt(fmt) "tracemark: " fmt
 
 #include <linux/completion.h>
@@ -120,7 +121,7 @@ static int cpu_arrived(unsigned int cpu)
 	struct bridge_cpu *self = per_cpu_ptr(&bridge_cpus, cpu);
 
 	reinit_completion(&self->renewed);
-	queue_work(system_unbound_wq, &self->renewal);
+	queue_work(system_dfl_wq, &self->renewal);
 	wait_for_completion_timeout(&self->renewed, HZ);
 	return 0;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Hooks on the entry and exit of a set of functions: one fprobe where the
- * kernel has those, and else a kretprobe on each. A set's user serialises all
- * calls on it.
+ * Hooks on the entry and exit of a set of functions. Kbuild picks the best of
+ * three mechanisms that the kernel has: hooks_fgraph.c, hooks_fprobe.c or
+ * hooks_kretprobe.c. A set's user serialises all calls on it.
  */
 #ifndef TM_HOOKS_H
 #define TM_HOOKS_H
@@ -10,10 +10,10 @@
 #include <linux/hashtable.h>
 #include <tracemark/declare.h>
 
-#ifdef TM_HAVE_FPROBE
-#include <linux/fprobe.h>
-#else
+#ifdef TM_HOOKS_kretprobe
 #include <linux/kprobes.h>
+#else
+#include <linux/fprobe.h>
 #endif
 
 struct hook_set;
@@ -27,7 +27,12 @@ struct hook {
 	bool on;
 	u64 missed; /* see hook_missed() */
 	void *user;
-#ifdef TM_HAVE_FPROBE
+#if defined(TM_HOOKS_fgraph)
+	struct fprobe probe;
+	bool registered; /* until its removal has been awaited */
+	struct work_struct removal;
+	atomic_long_t dropped; /* misses that the fprobe does not count */
+#elif defined(TM_HOOKS_fprobe)
 	unsigned long site; /* of its call to ftrace */
 	struct hlist_node by_site;
 #else
@@ -52,7 +57,7 @@ struct hook_set {
 	void *list; /* holds the names */
 	unsigned int count;
 	unsigned int nr_on;
-#ifdef TM_HAVE_FPROBE
+#ifdef TM_HOOKS_fprobe
 	struct fprobe probe;
 	unsigned long missed_seen; /* of probe.nmissed */
 	DECLARE_HASHTABLE(sites, 10);
@@ -84,8 +89,8 @@ void hook_set_enable(struct hook_set *set);
 void hook_set_disable(struct hook_set *set);
 
 /*
- * The calls missed, ever. An fprobe counts them for the whole set, and they go
- * to whichever of its hooks asks first.
+ * The calls missed, ever. One fprobe for a whole set counts them together, and
+ * they go to whichever of its hooks asks first.
  */
 u64 hook_missed(struct hook *hook);
 

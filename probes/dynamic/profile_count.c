@@ -287,7 +287,7 @@ static void on_switch(void *profile, bool preempt, struct task_struct *prev,
 	if (state) {
 		charge(&move, state->node);
 		state->switched_out_at = local_clock();
-		if (READ_ONCE(prev->__state) == TASK_DEAD)
+		if (tm_task_state(prev) == TASK_DEAD)
 			vacate_task(profile, state);
 	}
 	state = find_task(profile, next);

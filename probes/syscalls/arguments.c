@@ -153,7 +153,7 @@ static bool __init ask_kernel(struct prototype *proto, const char *call)
 	meta = file->event_call->data;
 	trace_put_event_file(file);
 
-	proto->count = min(meta->nb_args, TM_SYSCALL_ARGS);
+	proto->count = min_t(int, meta->nb_args, TM_SYSCALL_ARGS);
 	for (i = 0; i < proto->count; i++) {
 		proto->types[i] = meta->types[i];
 		proto->names[i] = meta->args[i];

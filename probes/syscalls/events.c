@@ -7,21 +7,29 @@
 
 #include "record.h"
 
-/* The tables have a line for every number, in order. */
-#define __SYSCALL(number, entry) #entry,
-#define __SYSCALL_NORETURN(number, entry) #entry,
-#define __SYSCALL_WITH_COMPAT(number, native, compat) #native,
-
-#if defined(CONFIG_X86_32) || defined(CONFIG_IA32_EMULATION)
-static const char *const i386_entries[] = {
-#include <asm/syscalls_32.h>
-};
-#endif
+/* The kernel's tables, under every spelling that their lines have had */
+#define __SYSCALL(number, entry) [number] = #entry,
+#define __SYSCALL_NORETURN __SYSCALL
+#define __SYSCALL_WITH_COMPAT(number, native, compat) __SYSCALL(number, native)
+#define __SYSCALL_COMMON __SYSCALL
+#define __SYSCALL_64 __SYSCALL
+#define __SYSCALL_I386 __SYSCALL
+#define __SYSCALL_X32(number, entry)
 
 #ifdef CONFIG_X86_64
 static const char *const x86_64_entries[] = {
 #include <asm/syscalls_64.h>
 };
+#endif
+
+#if defined(CONFIG_X86_32) || defined(CONFIG_IA32_EMULATION)
+/* Some tables have two names for a call, and we want the 32-bit kernel's. */
+#pragma push_macro("CONFIG_X86_32")
+#define CONFIG_X86_32 1
+static const char *const i386_entries[] = {
+#include <asm/syscalls_32.h>
+};
+#pragma pop_macro("CONFIG_X86_32")
 #endif
 
 struct table {
@@ -189,12 +197,12 @@ static int __init add_table(const struct table *table)
 	unsigned int i;
 
 	for (i = 0; i <= table->count; i++) {
-		const char *name =
-			i ? table->entries[i - 1] + strlen("sys_") : NULL;
+		const char *entry = i ? table->entries[i - 1] : NULL;
+		const char *name = entry ? entry + strlen("sys_") : NULL;
 		struct tm_syscall *call;
 		int err;
 
-		if (name && !strcmp(name, "ni_syscall")) {
+		if (i && (!name || !strcmp(name, "ni_syscall"))) {
 			table->calls[i] = table->calls[0];
 			continue;
 		}

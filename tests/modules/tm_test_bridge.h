@@ -9,6 +9,12 @@
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
 
+/* A kernel with no relative arrays gets a plain one. */
+#ifndef TM_HAS_FILTER_RDYN_STRING
+#define __rel_dynamic_array __dynamic_array
+#define __get_rel_dynamic_array __get_dynamic_array
+#endif
+
 /* clang-format off */
 TRACE_EVENT(tm_numbered,
 	TP_PROTO(int number),

@@ -181,12 +181,10 @@ static int __init torture_init(void)
 		struct source *source = per_cpu_ptr(&sources, cpu);
 
 		prandom_seed_state(&source->random, seed + cpu);
-		hrtimer_init(&source->soft, CLOCK_MONOTONIC,
-			     HRTIMER_MODE_REL_PINNED_SOFT);
-		hrtimer_init(&source->hard, CLOCK_MONOTONIC,
-			     HRTIMER_MODE_REL_PINNED_HARD);
-		source->soft.function = on_soft_timer;
-		source->hard.function = on_hard_timer;
+		hrtimer_setup(&source->soft, on_soft_timer, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_SOFT);
+		hrtimer_setup(&source->hard, on_hard_timer, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 	err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
 	if (err)

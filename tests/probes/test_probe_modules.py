@@ -157,6 +157,7 @@ def copy_probes(folder):
 
 def make(platform, folder, *arguments):
     return run(
+        *platform.kernel.toolchain,
         "make",
         "-j2",
         f"-C{platform.headers}",
@@ -183,7 +184,6 @@ def build_with_changes(platform, folder):
         "TRACEMARK_SYSTEMS=timer signal task",
         "tm-written=sched",
         "tm-dynamic=kprobe",
-        "tm-preempt-off=",  # as if its tracepoints left preemption enabled
     )
 
 

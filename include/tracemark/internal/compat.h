@@ -1,16 +1,135 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What differs between kernels. Each difference is found from the headers
- * themselves, never from a version number: stable and vendor kernels take
- * changes under old numbers.
+ * What differs between kernels. Kbuild includes this before every file. Each
+ * difference is found from the headers themselves, here or in features.mk, and
+ * never from a version number: stable and vendor kernels take changes under
+ * old numbers.
  */
 #ifndef _TRACEMARK_INTERNAL_COMPAT_H
 #define _TRACEMARK_INTERNAL_COMPAT_H
 
+#include <linux/irq_work.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/sysrq.h>
 #include <linux/tracepoint.h>
+
+/* Names that older kernels lack, or keep elsewhere */
+
+#if __has_include("linux/panic_notifier.h")
+#include <linux/panic_notifier.h>
+#endif
+
+#ifndef TM_HAS_kvmalloc
+#include <linux/mm.h>
+#endif
+
+#ifndef in_hardirq
+#define in_hardirq() in_irq()
+#endif
+
+#ifndef TM_HAS_interrupt_context_level
+static __always_inline unsigned char interrupt_context_level(void)
+{
+	unsigned int count = preempt_count();
+
+	if (count & NMI_MASK)
+		return 3;
+	return count & HARDIRQ_MASK ? 2 : !!(count & SOFTIRQ_OFFSET);
+}
+#endif
+
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(run)                                      \
+	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), \
+			    .func = (run) })
+#define irq_work_is_busy(work) (atomic_read(&(work)->flags) & IRQ_WORK_BUSY)
+#endif
+
+#ifndef TM_HAS_system_dfl_wq
+#define system_dfl_wq system_unbound_wq
+#endif
+
+#ifndef TM_HAS_hrtimer_setup
+#define hrtimer_setup(timer, run, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (run))
+#endif
+
+#ifndef TM_HAS_get_kretprobe
+#define get_kretprobe(instance) ((instance)->rp)
+#endif
+
+#ifndef TM_HAS_kmsg_dump_iter
+#include <linux/kmsg_dump.h>
+#define kmsg_dump_iter kmsg_dumper
+#define kmsg_dump_rewind(iter)                             \
+	(*(iter) = (struct kmsg_dumper){ .active = true }, \
+	 kmsg_dump_rewind(iter))
+#endif
+
+/* The scheduler */
+
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+#ifndef TASK_FROZEN
+#define TASK_FROZEN 0
+#endif
+
+#ifdef TM_HAS___state
+#define tm_task_state(task) READ_ONCE((task)->__state)
+#else
+#define tm_task_state(task) ((unsigned int)READ_ONCE((task)->state))
+#endif
+
+/* The parameters of a probe on sched_switch, and the state that prev leaves in */
+#ifdef TM_HAS_prev_state
+#define TM_SCHED_SWITCH_PROTO                                               \
+	bool preempted, struct task_struct *prev, struct task_struct *next, \
+		unsigned int prev_state
+#define TM_SCHED_SWITCH_ARGS preempted, prev, next, prev_state
+#define TM_SCHED_SWITCH_STATE prev_state
+#else
+#define TM_SCHED_SWITCH_PROTO \
+	bool preempted, struct task_struct *prev, struct task_struct *next
+#define TM_SCHED_SWITCH_ARGS preempted, prev, next
+#define TM_SCHED_SWITCH_STATE tm_task_state(prev)
+#endif
+
+/* The parameters of a probe on sched_process_exit */
+#ifdef TM_HAS_group_dead
+#define TM_SCHED_EXIT_PROTO struct task_struct *task, bool group_dead
+#else
+#define TM_SCHED_EXIT_PROTO struct task_struct *task
+#endif
+
+/* Tracing */
+
+/* A header that we do not know is taken to leave preemption enabled. */
+#if defined(TM_HAS_preempt_notrace) && !defined(TM_HAS_srcu_fast)
+#define TM_TRACEPOINTS_DISABLE_PREEMPTION 1
+#else
+#define TM_TRACEPOINTS_DISABLE_PREEMPTION 0
+#endif
+
+#ifndef TM_HAS_ftrace_free_filter
+#include <linux/ftrace.h>
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
+#endif
+
+/* The elements of a struct trace_event_fields that is an array; else 0 */
+#ifdef TM_HAS_field_len
+#define tm_field_length(field) ((field)->len)
+#else
+#define tm_field_length(field) \
+	(strchr((field)->type, '[') ? (field)->size / (field)->align : 0)
+#endif
+
+#if __has_include("trace/events/exceptions.h")
+#define TM_EXCEPTIONS_HEADER "trace/events/exceptions.h"
+#else
+#define TM_EXCEPTIONS_HEADER "asm/trace/exceptions.h"
+#endif
 
 /* Where system call tracepoints may fault, they leave preemption enabled. */
 #ifdef DECLARE_TRACE_SYSCALL
@@ -20,6 +139,8 @@
 #define tm_syscall_probe_begin() ((void)0)
 #define tm_syscall_probe_end() ((void)0)
 #endif
+
+/* The rest */
 
 /* The argument of a sysrq handler was an int before it was a u8. */
 /* clang-format off */
@@ -41,8 +162,8 @@
 	static struct syscore name = { .ops = &name##_ops }
 #endif
 
-/* Where <net/genetlink.h> lacks the first, a group asks for CAP_NET_ADMIN. */
-#if defined(__NET_GENERIC_NETLINK_H) && !defined(GENL_MCAST_CAP_SYS_ADMIN)
+/* Without the first, a group asks for CAP_NET_ADMIN. */
+#ifndef TM_HAS_GENL_MCAST_CAP_SYS_ADMIN
 #define GENL_MCAST_CAP_SYS_ADMIN GENL_UNS_ADMIN_PERM
 #endif
 
