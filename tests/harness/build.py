@@ -6,7 +6,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from . import packages
+from . import packages, releases
 from .host import BUILD, CACHE, TOP, cached, digest, link, locked, run
 from .kernels import Kernel
 
@@ -36,22 +36,9 @@ I386_PACKAGES = (
 @cache
 def system(arch: str) -> Path:
     """Returns the root of a Debian system with the programs of `arch`."""
-
-    def fill(folder: Path) -> None:
-        for name in ("bin", "lib", "sbin"):
-            (folder / "usr" / name).mkdir(parents=True)
-            link(folder / name, f"usr/{name}")
-        packages.unpack(folder, arch, I386_PACKAGES.split(), recursive=True)
-        link(folder / "usr" / "bin" / "awk", "mawk")
-        # The linker would follow absolute links out to the host.
-        for path in (folder / "usr" / "lib").rglob("*.so*"):
-            if path.is_symlink() and path.readlink().is_absolute():
-                target = f"{folder}{path.readlink()}"
-                link(path, os.path.relpath(os.path.realpath(target), path.parent))
-
     if arch == "amd64":
         return Path("/")
-    return cached(CACHE / "systems" / f"{arch}-{digest(I386_PACKAGES)}", fill)
+    return releases.system(packages.HOST_RELEASE, arch, I386_PACKAGES)
 
 
 def _cmake(name: str, options: list[str], *targets: str) -> Path:
@@ -106,6 +93,7 @@ def kbuild(kernel: Kernel, folder: Path, *arguments: str) -> str:
         for entry in kernel.headers.iterdir():
             link(headers / entry.name, entry)
         return run(
+            *kernel.toolchain,
             TOP / "scripts" / "build-modules",
             headers,
             folder / "modules",

@@ -43,7 +43,7 @@ def build_agent(path: Path, arch: str) -> None:
 def _add_programs(root: Path, arch: str) -> None:
     package = cached(
         CACHE / "busybox" / arch,
-        lambda folder: unpack(folder, arch, ["busybox-static"]),
+        lambda folder: unpack(folder, arch, ["busybox-static"], release="bookworm"),
     )
     busybox = shutil.copy(package / "bin" / "busybox", root / "busybox")
     for applet in set(run(busybox, "--list").split()) - {"busybox"}:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from . import packages
+from . import packages, releases
 from .host import CACHE, HARNESS, TOP, cached, digest, link, locked, run
 
 # No guest has this hardware, and depmod is several times faster without it.
@@ -16,6 +16,10 @@ UNUSED_MODULES = (
     "drivers/infiniband drivers/input drivers/isdn drivers/media "
     "drivers/net/ethernet drivers/net/wireless drivers/platform "
     "drivers/staging drivers/usb"
+)
+TOOLCHAIN = (
+    "binutils ccache diffutils findutils gcc grep libc6-dev libdw1 libelf1 make "
+    "mawk openssl sed"
 )
 
 
@@ -26,6 +30,7 @@ class Kernel:
     name: str
     flavour: str  # as in the meta-package linux-image-FLAVOUR
     arch: str = "amd64"
+    debian: str = "bookworm"  # the release that has it
     board: ClassVar[str] = "pc"  # QEMU's machine type
     extra_memory: ClassVar[int] = 0  # MiB, beyond what a test asks for
 
@@ -54,18 +59,29 @@ class Kernel:
         """Changes whenever the image does."""
         return digest(self.release, self.image.stat().st_mtime_ns)
 
+    @property
+    def toolchain(self) -> list[str]:
+        """The words that run a command with the compiler that built this kernel."""
+        return releases.prefix(self.debian.removesuffix("-backports"), TOOLCHAIN)
+
     def _fetch(self, folder: Path) -> None:
         def needs(package: str, pattern: str) -> list[str]:
-            return packages.dependencies(self.arch, package, pattern)
+            return packages.dependencies(self.arch, package, pattern, self.debian)
 
         (image,) = needs(f"linux-image-{self.flavour}", "linux-image-")
         headers = image.replace("image", "headers")
-        common = needs(headers, "linux-headers-")
-        packages.unpack(folder, self.arch, [image, headers, *common])
-        packages.unpack(folder, "amd64", needs(headers, "linux-kbuild-"))
+        parts = needs(image, "linux-(?:base|binary|modules)-")
+        parts += needs(headers, "linux-headers-")
+        (folder / "usr" / "lib").mkdir(parents=True)
+        link(folder / "lib", "usr/lib")
+        packages.unpack(
+            folder, self.arch, [image, headers, *parts], release=self.debian
+        )
+        kbuild = needs(headers, "linux-kbuild-")
+        packages.unpack(folder, "amd64", kbuild, release=self.debian)
 
         release = image.removeprefix("linux-image-")
-        link(folder / "vmlinuz", f"boot/vmlinuz-{release}")
+        link(folder / "vmlinuz", next(folder.rglob("vmlinuz*")).relative_to(folder))
         link(folder / "headers", f"usr/src/{headers}")
         makefile = folder / "headers" / "Makefile"
         makefile.write_text(
@@ -81,7 +97,9 @@ def source_archive() -> Path:
     """Returns Debian's source of Linux 6.12."""
     folder = cached(
         CACHE / "source",
-        lambda folder: packages.unpack(folder, "amd64", ["linux-source-6.12"]),
+        lambda folder: packages.unpack(
+            folder, "amd64", ["linux-source-6.12"], release="bookworm"
+        ),
     )
     return folder / "usr" / "src" / "linux-source-6.12.tar.xz"
 

@@ -59,9 +59,9 @@ def _has_kvm() -> bool:
 
 
 def _qemu(options: Options) -> list[str]:
-    if options.newer_qemu and not _has_kvm():
-        return emulator.newer()
-    return emulator.INSTALLED
+    if _has_kvm() and not options.icount:
+        return emulator.INSTALLED
+    return emulator.of("trixie" if options.newer_qemu else "bookworm")
 
 
 def _hardware(kernel: Kernel, options: Options) -> list[str]:

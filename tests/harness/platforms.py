@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import build
 from .kernels import DebugKernel, Kernel
+from .packages import HOST_RELEASE
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,11 @@ PLATFORMS = {
     for platform in (
         Platform("6.1", Kernel("6.1", "amd64")),
         Platform("6.12", _STABLE),
+        Platform("5.10", Kernel("5.10", "amd64", debian="bullseye")),
+        Platform("newest", Kernel("newest", "amd64", debian="trixie-backports")),
         Platform("rt", Kernel("rt", "6.12-rt-amd64")),
         Platform("i386", Kernel("i386", "686-pae", "i386"), "i386"),
         Platform("compat", _STABLE, "i386"),
-        Platform("debug", DebugKernel("debug", "")),
+        Platform("debug", DebugKernel("debug", "", debian=HOST_RELEASE)),
     )
 }
