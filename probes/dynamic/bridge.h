@@ -8,6 +8,7 @@
  *	bridge.c	which events there are
  *	bridge_perf.c	the counters, one on each CPU
  *	bridge_layout.c	from the kernel's record to our payload
+ *	bridge_core.c	the same, for the events that have a written probe
  */
 #ifndef TM_BRIDGE_H
 #define TM_BRIDGE_H
@@ -16,6 +17,7 @@
 #include <linux/trace_events.h>
 #include <tracemark/internal/source.h>
 
+struct bridge_core;
 struct bridge_step;
 
 struct bridge_layout {
@@ -24,12 +26,23 @@ struct bridge_layout {
 	/* Each ends with BRIDGE_END. */
 	struct bridge_step *checks;
 	struct bridge_step *copies;
+	struct bridge_core *core; /* if set, it does the copies' work */
 };
 
 /* Registers the event, with the fields of call. */
 int bridge_layout_register(struct bridge_layout *layout, struct tm_event *event,
 			   const struct trace_event_call *call);
 void bridge_layout_free(struct bridge_layout *layout);
+
+/*
+ * Registers an event that stands in for a written probe, with that probe's
+ * fields. -ENOENT: it has no such probe, or its record lacks what they need.
+ */
+int bridge_core_register(struct bridge_layout *layout, struct tm_event *event,
+			 const struct trace_event_call *call);
+/* Returns the end of the payload, which takes at most the layout's room. */
+char *bridge_core_copy(const struct bridge_core *core, char *to,
+		       const char *record);
 
 struct bridged {
 	struct tm_event event;

@@ -160,12 +160,15 @@ static __always_inline char *copy(const struct bridge_step *step, char *to,
 static noinline void deliver_staged(const struct bridged *bridged,
 				    const char *record, unsigned int size)
 {
-	char *payload = tm_stage(&bridged->event, size + bridged->layout.room);
+	const struct bridge_layout *layout = &bridged->layout;
+	char *payload = tm_stage(&bridged->event, size + layout->room);
+	char *end;
 
-	if (payload)
-		tm_submit(&bridged->event, payload,
-			  copy(bridged->layout.copies, payload, record, true) -
-				  payload);
+	if (!payload)
+		return;
+	end = layout->core ? bridge_core_copy(layout->core, payload, record) :
+			     copy(layout->copies, payload, record, true);
+	tm_submit(&bridged->event, payload, end - payload);
 }
 
 /* The record is ours to change: no other counter gets to see it. */
@@ -375,6 +378,10 @@ int bridge_layout_register(struct bridge_layout *layout, struct tm_event *event,
 	compiler.check = layout->checks;
 	compiler.copy = layout->copies;
 
+	err = bridge_core_register(layout, event, call);
+	if (err != -ENOENT)
+		goto out;
+
 	for (i = 0; i < count; offset += fields[i++].size) {
 		struct tm_field_spec *spec = &specs[event->nr_fields];
 		struct bridge_step step = { .size = fields[i].size };
@@ -403,4 +410,5 @@ out:
 void bridge_layout_free(struct bridge_layout *layout)
 {
 	kfree(layout->checks);
+	kfree(layout->core);
 }
