@@ -5,6 +5,11 @@
  */
 #include <linux/module.h>
 
+/* The daemon reads this, and tells the user. */
+static bool empty = true;
+module_param(empty, bool, 0444);
+MODULE_PARM_DESC(empty, "The probe does not build for this kernel");
+
 MODULE_DESCRIPTION(
 	"Tracemark probes that do not build for this kernel (empty)");
 MODULE_LICENSE("GPL");
