@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build
+from . import build, releases
 from .host import CACHE, TOP, CommandError, cached, run
 from .kernels import source_archive
 from .platforms import PLATFORMS
@@ -77,14 +77,17 @@ def checkpatch() -> Path:
 
 
 def style_checks(files: list[str], fix: bool) -> Iterator[Check]:
-    if fix and files:
-        run("clang-format", "-i", *files)
+    if not files:
+        return
+    clang_format = [*releases.prefix("bookworm", "clang-format"), "clang-format"]
+    if fix:
+        run(*clang_format, "-i", *files)
     kernel = [file for file in files if file.startswith(KERNEL_CODE)]
     user = [file for file in files if not file.startswith(KERNEL_CODE)]
     for group, options in ((kernel, []), (user, ["--ignore", KERNEL_ONLY_RULES])):
         for first in range(0, len(group), BATCH):
             batch = group[first : first + BATCH]
-            yield Check(["clang-format", "--dry-run", "--Werror", *batch])
+            yield Check([*clang_format, "--dry-run", "--Werror", *batch])
             yield Check([str(checkpatch()), *options, "--file", *batch])
 
 

@@ -16,7 +16,7 @@ from .platforms import PLATFORMS
 
 LOGS = BUILD / "logs"
 MAIN_PLATFORMS = ("6.1", "6.12")
-SMOKE_PLATFORMS = ("rt", "i386", "compat")
+SMOKE_PLATFORMS = ("newest", "5.10", "rt", "i386", "compat")
 
 
 def summary(counts: Counter[str]) -> str:
@@ -83,7 +83,7 @@ def parts(arguments: argparse.Namespace) -> dict[str, list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     for flag, text in {
-        "--full": "run all guest tests on i386, rt and compat, not only smoke tests",
+        "--full": "run all guest tests on every stock kernel, not only smoke tests",
         "--slow": "run the slow tests too",
         "--debug": "build the debug kernel and run the guest tests on it too",
     }.items():

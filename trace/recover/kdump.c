@@ -62,7 +62,7 @@ static int open_context(kdump_ctx_t *context, int fd, kdump_attr_t *pages,
 				  KDUMP_MMAP_NEVER) ||
 	    kdump_open_fd(context, fd) ||
 	    kdump_get_number_attr(context, KDUMP_ATTR_PAGE_SIZE, &page_size) ||
-	    kdump_get_typed_attr(context, KDUMP_ATTR_FILE_PAGEMAP, pages))
+	    kdump_get_attr(context, KDUMP_ATTR_FILE_PAGEMAP, pages))
 		return tm_fail(
 			error, EINVAL,
 			"its header is damaged (%s); take the dump again",
