@@ -20,6 +20,14 @@ enum verdict {
 /* Each check leaves its finding in the message, whatever the verdict. */
 #define FIND(finding, verdict, ...) (tm_fail(finding, 0, __VA_ARGS__), verdict)
 
+static void show(enum verdict verdict, const char *subject, const char *finding)
+{
+	static const char *const verdicts[] = { "ok", "warning", "FAILED",
+						"skipped" };
+
+	cli_say("%-7s %-10s %s", verdicts[verdict], subject, finding);
+}
+
 static enum verdict check_permission(struct tm_error *finding)
 {
 	const struct group *group = getgrnam("tracing");
@@ -104,20 +112,25 @@ static enum verdict check_daemon(struct tm_error *finding)
 
 static enum verdict check_events(struct tm_error *finding)
 {
-	struct json_object *events;
+	struct json_object *shortfalls;
+	size_t count;
 
 	if (!cli_ctl()->reply)
 		return FIND(finding, SKIPPED, "need the daemon");
-	if (tracectl_events_list(cli_ctl(), "sched:sched_switch"))
+	if (tm_call(cli_ctl(), tm_request("sources", NULL)))
 		return FIND(finding, FAILED, "%s", tracectl_error(cli_ctl()));
 
-	events = tm_object_get(cli_ctl()->reply, "events");
-	if (!strcmp(tm_object_text(tm_list_item(events, 0), "source"),
-		    "written"))
-		return FIND(finding, FINE, "the probe modules load");
+	shortfalls = tm_object_get(cli_ctl()->reply, "shortfalls");
+	count = tm_list_length(shortfalls);
+	if (!count)
+		return FIND(finding, FINE,
+			    "every probe module loads and works");
+	for (size_t i = 0; i < count; i++)
+		show(WARNING, "events",
+		     json_object_get_string(tm_list_item(shortfalls, i)));
 	return FIND(
 		finding, WARNING,
-		"tracemark-probe-sched.ko does not load, so events are slower or missing; 'modprobe tracemark-probe-sched' says why");
+		"for a module that does not build, the build's log says why, and a newer Tracemark may help; for one that does not load, modprobe says why");
 }
 
 static enum verdict check_clock(struct tm_error *finding)
@@ -131,8 +144,6 @@ static enum verdict check_clock(struct tm_error *finding)
 
 int cmd_doctor(int argc, const char **argv)
 {
-	static const char *const verdicts[] = { "ok", "warning", "FAILED",
-						"skipped" };
 	static const struct {
 		const char *subject;
 		enum verdict (*run)(struct tm_error *finding);
@@ -152,8 +163,7 @@ int cmd_doctor(int argc, const char **argv)
 		struct tm_error finding;
 		enum verdict verdict = checks[i].run(&finding);
 
-		cli_say("%-7s %-10s %s", verdicts[verdict], checks[i].subject,
-			finding.message);
+		show(verdict, checks[i].subject, finding.message);
 		failed |= verdict == FAILED;
 	}
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;

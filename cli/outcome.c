@@ -36,10 +36,14 @@ static void report_channel(struct json_object *channel, bool flight)
 static void report_losses(struct json_object *session)
 {
 	struct json_object *channels = tm_object_get(session, "channels");
+	struct json_object *shortfalls = tm_object_get(session, "shortfalls");
 	bool flight = !strcmp(tm_object_text(session, "mode"), "flight");
 	uint64_t unsent = tm_object_number(session, "unsent_events");
 	uint64_t missed = tm_object_number(session, "missed_events");
 
+	for (size_t i = 0; i < tm_list_length(shortfalls); i++)
+		cli_tell("%s",
+			 json_object_get_string(tm_list_item(shortfalls, i)));
 	for (size_t i = 0; i < tm_list_length(channels); i++)
 		report_channel(tm_list_item(channels, i), flight);
 	if (unsent)
@@ -61,10 +65,13 @@ int cli_report_outcome(void (*say)(const char *format, ...), const char *verb)
 	uint64_t lost = cli_reply_number("lost_events");
 
 	if (bytes)
-		say("%s %s: %s in %s, %s events lost", verb,
+		say("%s %s: %s in %s, %s events lost%s", verb,
 		    cli_reply_text("name"), tm_format_size(bytes).text,
 		    cli_reply_text("output"),
-		    lost ? tm_format_count(lost).text : "no");
+		    lost ? tm_format_count(lost).text : "no",
+		    tm_list_length(tm_object_get(session, "shortfalls")) ?
+			    ", but its sources fell short" :
+			    "");
 	else
 		say("%s %s", verb, cli_reply_text("name"));
 	report_losses(session);

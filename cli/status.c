@@ -175,6 +175,7 @@ static void show_session(struct json_object *session)
 {
 	struct json_object *channels = tm_object_get(session, "channels");
 	struct json_object *triggers = tm_object_get(session, "triggers");
+	struct json_object *shortfalls = tm_object_get(session, "shortfalls");
 	const char *state = tm_object_text(session, "state"), *why = "";
 
 	if (!strcmp(state, "halted"))
@@ -186,6 +187,9 @@ static void show_session(struct json_object *session)
 		tm_object_text(session, "clock"));
 	show_owner(tm_object_number(session, "uid"));
 	show_output(session);
+	for (size_t i = 0; i < tm_list_length(shortfalls); i++)
+		cli_say("  shortfall: %s",
+			json_object_get_string(tm_list_item(shortfalls, i)));
 
 	for (size_t i = 0; i < tm_list_length(channels); i++)
 		show_channel(tm_list_item(channels, i));

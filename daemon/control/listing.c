@@ -3,6 +3,7 @@
 #include "control/listing.h"
 #include "event_json.h"
 #include "events/catalog.h"
+#include "events/shortfall.h"
 
 /* Of those with one name, the first is the tier that serves it, in plain form. */
 static int compare(const void *first, const void *second)
@@ -29,7 +30,7 @@ int listing_add(json_object *events, const char *pattern, uid_t caller,
 
 	if (err)
 		return err;
-	known = catalog_resolve(&patterns, caller, notices, error);
+	known = catalog_resolve(&patterns, caller, notices, notices, error);
 	if (!known)
 		return -error->code;
 	g_ptr_array_sort(known, compare);
@@ -44,4 +45,19 @@ int listing_add(json_object *events, const char *pattern, uid_t caller,
 		json_object_array_add(events, tm_event_json(event));
 	}
 	return 0;
+}
+
+void listing_add_shortfalls(json_object *sentences, json_object *notices)
+{
+	g_auto(auto_patterns) patterns = {};
+	g_autoptr(GPtrArray) known = NULL;
+	struct tm_error error;
+
+	shortfall_survey(sentences);
+	/* Those modules may work, and still leave a changed event to the bridge. */
+	if (!tm_patterns_parse(&patterns, TM_WRITTEN_EVENTS, false, &error))
+		known = catalog_resolve(&patterns, 0, notices, sentences,
+					&error);
+	if (!known && !value_count(sentences))
+		notice(sentences, "%s", error.message);
 }

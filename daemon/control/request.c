@@ -151,6 +151,13 @@ static int do_list(struct call *call)
 			   call->notices, &call->error);
 }
 
+static int do_sources(struct call *call)
+{
+	listing_add_shortfalls(value_list(call->reply, "shortfalls"),
+			       call->notices);
+	return 0;
+}
+
 static int do_mark(struct call *call)
 {
 	const char *name = value_text(call->keys, "session");
@@ -382,6 +389,7 @@ static const struct verb {
 	{ "describe", do_describe, false },
 	{ "status", do_status, false },
 	{ "list", do_list, false },
+	{ "sources", do_sources, false },
 	{ "mark", do_mark, false },
 	{ "enable", do_enable, true },
 	{ "disable", do_disable, true },

@@ -158,6 +158,7 @@ static void add_progress(json_object *status, struct session *session)
 	if (session->last_dump)
 		value_set(status, "last_dump",
 			  tm_text_json(session->last_dump));
+	value_set(status, "shortfalls", value_copy(session->shortfalls));
 	value_set_number(status, "dumps", session->dumps);
 	pthread_mutex_unlock(&session->status_lock);
 	value_set_number(status, "skipped_dumps", session->skipped_dumps);

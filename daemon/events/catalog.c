@@ -5,20 +5,24 @@
 #include "events/catalog.h"
 #include "events/dynamic.h"
 #include "events/probes.h"
+#include "events/shortfall.h"
 #include "kernel.h"
 
 struct catalog {
 	const struct tm_patterns *patterns;
 	json_object *notices;
+	json_object *shortfalls;
 	char **tracefs; /* the names that the bridge can serve */
 	GPtrArray *wanted; /* those among them that the patterns select */
 	GPtrArray *known; /* descriptors */
+	char *lack; /* why the bridge leaves some of those out */
 	bool waits; /* a pattern waits for a module */
 };
 
 static void release_catalog(struct catalog *catalog)
 {
 	free(catalog->tracefs);
+	g_free(catalog->lack);
 	g_ptr_array_unref(catalog->wanted);
 	g_clear_pointer(&catalog->known, g_ptr_array_unref);
 }
@@ -63,10 +67,28 @@ static int declare(enum tm_source source, const char *name, const void *data,
 	return kernel_call(request, NULL, NULL, error);
 }
 
+/* Takes over the sentence, which may be NULL. */
+static void fall_short(struct catalog *catalog, char *sentence)
+{
+	if (sentence)
+		notice(catalog->shortfalls, "%s", sentence);
+	g_free(sentence);
+}
+
+static int refuse(const struct tm_pattern *pattern, const char *why,
+		  struct tm_error *error)
+{
+	return tm_fail(
+		error, ENOPKG,
+		"cannot record '%s': %s; choose other events, or mend what 'tracectl doctor' finds",
+		pattern->text, why);
+}
+
 static int declare_dynamic(const struct tm_pattern *pattern, uid_t caller,
 			   struct tm_error *error)
 {
 	struct dynamic_declaration made = {};
+	g_autofree char *why = NULL;
 	int err;
 
 	if (pattern->kind == TM_PATTERN_STATIC ||
@@ -79,7 +101,10 @@ static int declare_dynamic(const struct tm_pattern *pattern, uid_t caller,
 			pattern->text);
 	err = dynamic_prepare(pattern, &made, error);
 	if (!err)
-		err = probes_load(made.module, error);
+		err = probes_load(made.module + strlen(PROBE_PREFIX), error);
+	if (!err &&
+	    (why = shortfall_of_module(made.module + strlen(PROBE_PREFIX))))
+		err = refuse(pattern, why, error);
 	if (!err &&
 	    declare(made.source, made.name, made.data, made.size, error))
 		err = tm_error_prepend(error, "%s: ", made.name);
@@ -146,6 +171,35 @@ static void load_probes(struct catalog *catalog)
 		notice(catalog->notices, "%s", error.message);
 }
 
+static bool is_demand(const struct tm_pattern *pattern)
+{
+	return !pattern->optional && !(pattern->flags & TM_RULE_EXCLUDE);
+}
+
+static bool names_syscalls(const struct tm_pattern *pattern)
+{
+	for (unsigned int i = 0; i < pattern->nr_globs; i++)
+		if (g_str_has_prefix(pattern->globs[i], "syscalls:"))
+			return true;
+	return false;
+}
+
+/* The bridge cannot stand in for this probe, and tracefs need not list its events. */
+static int check_syscalls(struct catalog *catalog, struct tm_error *error)
+{
+	const struct tm_patterns *patterns = catalog->patterns;
+	g_autofree char *why = shortfall_of_module("syscalls");
+
+	for (size_t i = 0; why && i < patterns->count; i++)
+		if (is_demand(&patterns->items[i]) &&
+		    names_syscalls(&patterns->items[i]))
+			return refuse(&patterns->items[i], why, error);
+	if (tm_patterns_select(patterns, "syscalls:sys_enter_read",
+			       TM_SOURCE_WRITTEN))
+		fall_short(catalog, g_steal_pointer(&why));
+	return 0;
+}
+
 static int check_patterns(struct catalog *catalog, struct tm_error *error)
 {
 	g_autoptr(GArray) names =
@@ -195,38 +249,108 @@ static void drop_served(struct catalog *catalog)
 			g_ptr_array_remove_index_fast(catalog->wanted, i);
 }
 
+/* Leaves in the wanted list what the bridge cannot offer either. */
 static int bridge_the_rest(struct catalog *catalog, struct tm_error *error)
 {
 	GPtrArray *wanted = catalog->wanted;
-	guint refused = 0;
 	struct tm_error why;
-	const char *example;
 
 	drop_served(catalog);
 	if (!wanted->len && !catalog->waits)
 		return 0;
-	if (probes_load(DYNAMIC_BRIDGE_MODULE, error))
-		return wanted->len ? -error->code : 0;
-	for (guint i = 0; i < wanted->len; i++) {
-		if (declare(TM_SOURCE_BRIDGE, wanted->pdata[i], NULL, 0,
-			    &why)) {
-			example = wanted->pdata[i];
-			refused++;
+	if (probes_load("bridge", &why) && wanted->len)
+		notice(catalog->notices, "%s", why.message);
+	catalog->lack = shortfall_of_module("bridge");
+	if (catalog->lack)
+		return 0;
+	for (guint i = wanted->len; i--;) {
+		if (!declare(TM_SOURCE_BRIDGE, wanted->pdata[i], NULL, 0,
+			     &why)) {
+			g_ptr_array_remove_index_fast(wanted, i);
+			continue;
 		}
+		g_free(catalog->lack);
+		catalog->lack = g_strdup_printf(
+			"some events are not recorded, such as %s: %s",
+			(char *)wanted->pdata[i], why.message);
 	}
-	if (refused)
-		notice(catalog->notices,
-		       "%u of the events cannot be recorded, such as %s: %s",
-		       refused, example, why.message);
 	return read_known(catalog, error);
 }
 
+/* Of the kernel's own events; with no pattern, whether all of them select one */
+static bool serves_any(const struct catalog *catalog,
+		       const struct tm_pattern *pattern)
+{
+	for (guint i = 0; i < catalog->known->len; i++) {
+		const struct tm_descriptor *event = catalog->known->pdata[i];
+		const char *name = event_name(event);
+
+		if (pattern ? tm_pattern_matches(pattern, name, event->source) :
+			      event->source != TM_SOURCE_MARKER &&
+				      tm_patterns_select(catalog->patterns,
+							 name, event->source))
+			return true;
+	}
+	return false;
+}
+
+static bool wants_unserved(const struct catalog *catalog,
+			   const struct tm_pattern *pattern)
+{
+	for (guint i = 0; i < catalog->wanted->len; i++)
+		if (tm_pattern_matches(pattern, catalog->wanted->pdata[i],
+				       TM_SOURCE_BRIDGE))
+			return true;
+	return false;
+}
+
+/* Refuses a pattern that gets none of its events, or the default set if all do. */
+static int check_unserved(struct catalog *catalog, struct tm_error *error)
+{
+	if (!catalog->wanted->len)
+		return 0;
+	for (size_t i = 0; i < catalog->patterns->count; i++) {
+		const struct tm_pattern *pattern = &catalog->patterns->items[i];
+
+		if (!(pattern->flags & TM_RULE_EXCLUDE) &&
+		    wants_unserved(catalog, pattern) &&
+		    !serves_any(catalog, pattern->optional ? NULL : pattern))
+			return refuse(pattern, catalog->lack, error);
+	}
+	fall_short(catalog, g_steal_pointer(&catalog->lack));
+	return 0;
+}
+
+/* Finds the events that only the bridge offers, though a probe should. */
+static void check_tiers(struct catalog *catalog)
+{
+	g_autoptr(GHashTable) quick = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < catalog->known->len; i++) {
+		const struct tm_descriptor *event = catalog->known->pdata[i];
+
+		if (event->source < TM_SOURCE_BRIDGE)
+			g_hash_table_add(quick, (char *)event_name(event));
+	}
+	for (guint i = 0; i < catalog->known->len; i++) {
+		const struct tm_descriptor *event = catalog->known->pdata[i];
+		const char *name = event_name(event);
+
+		if (event->source == TM_SOURCE_BRIDGE &&
+		    !g_hash_table_contains(quick, name) &&
+		    tm_patterns_select(catalog->patterns, name, event->source))
+			fall_short(catalog, shortfall_of_bridged(name));
+	}
+}
+
 GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
-			   json_object *notices, struct tm_error *error)
+			   json_object *notices, json_object *shortfalls,
+			   struct tm_error *error)
 {
 	__attribute__((cleanup(release_catalog))) struct catalog catalog = {
 		.patterns = patterns,
 		.notices = notices,
+		.shortfalls = shortfalls,
 		.wanted = g_ptr_array_new(),
 		.known = g_ptr_array_new_with_free_func(g_free),
 	};
@@ -242,20 +366,10 @@ GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
 		if (tm_patterns_select(patterns, *at, TM_SOURCE_BRIDGE))
 			g_ptr_array_add(catalog.wanted, *at);
 	load_probes(&catalog);
-	if (read_known(&catalog, error) || check_patterns(&catalog, error) ||
-	    bridge_the_rest(&catalog, error))
+	if (check_syscalls(&catalog, error) || read_known(&catalog, error) ||
+	    check_patterns(&catalog, error) ||
+	    bridge_the_rest(&catalog, error) || check_unserved(&catalog, error))
 		return NULL;
+	check_tiers(&catalog);
 	return g_steal_pointer(&catalog.known);
-}
-
-void catalog_renew(json_object *events, uid_t caller, json_object *notices)
-{
-	g_auto(auto_patterns) patterns = {};
-	g_autoptr(GPtrArray) known = NULL;
-	struct tm_error error;
-
-	if (!catalog_parse(&patterns, events, &error))
-		known = catalog_resolve(&patterns, caller, NULL, &error);
-	if (!known)
-		notice(notices, "%s", error.message);
 }

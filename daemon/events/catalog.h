@@ -17,14 +17,13 @@ int catalog_parse(struct tm_patterns *patterns, json_object *events,
 
 /*
  * Loads the modules and declares the events that the patterns need, and refuses
- * a pattern that names nothing. Returns the descriptors of all the events that
- * the kernel then knows, or NULL.
+ * a pattern that names nothing, or nothing that can be recorded. Returns the
+ * descriptors of all the events that the kernel then knows, or NULL. Where some
+ * events are missing or slower than they should be, @shortfalls gets a sentence.
  */
 GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
-			   json_object *notices, struct tm_error *error);
-
-/* The same for patterns that were accepted earlier: a failure is a notice. */
-void catalog_renew(json_object *events, uid_t caller, json_object *notices);
+			   json_object *notices, json_object *shortfalls,
+			   struct tm_error *error);
 
 /* tm_rules_add(), for what catalog_resolve() gave */
 static inline int catalog_add_rules(struct tm_rules *rules,

@@ -4,7 +4,7 @@
  * Once declared, an event is listed by TM_CMD_EVENT_GET with its fields, and
  * the ordinary rules of its pattern select it. Declaring again is harmless.
  *
- * The bridge: load DYNAMIC_BRIDGE_MODULE, and declare each wanted name among
+ * The bridge: load its probe module, and declare each wanted name among
  * dynamic_tracefs_events() with TM_SOURCE_BRIDGE and no data. While the bridge
  * is loaded, it declares the events of present and future modules by itself.
  *
@@ -18,8 +18,6 @@
 
 #include "counter.h"
 #include "pattern.h"
-
-#define DYNAMIC_BRIDGE_MODULE "tracemark-probe-bridge"
 
 /*
  * The names, SYSTEM:NAME, of the events in tracefs that the bridge can serve,

@@ -7,37 +7,38 @@
 #include "events/probes.h"
 #include "kernel.h"
 
-#define PREFIX "tracemark-probe-"
-
 static GMutex lock;
 static GPtrArray *installed;
 static struct stat index_status; /* of modules.dep, when that list was made */
 
-static bool is_loaded(const char *module)
+/* Whether a file in the module's folder of sysfs begins with the text */
+static bool says(const char *system, const char *file, const char *text)
 {
-	g_autofree char *path =
-		g_strdup_printf("/sys/module/%s/initstate", module);
-	g_autofree char *state = NULL;
+	g_autofree char *path = g_strdup_printf(
+		"/sys/module/" PROBE_PREFIX "%s/%s", system, file);
+	g_autofree char *content = NULL;
 
 	g_strdelimit(path, "-", '_');
-	return g_file_get_contents(path, &state, NULL, NULL) &&
-	       g_str_has_prefix(state, "live");
+	return g_file_get_contents(path, &content, NULL, NULL) &&
+	       g_str_has_prefix(content, text);
+}
+
+static bool is_loaded(const char *system)
+{
+	return says(system, "initstate", "live");
 }
 
 static void read_index(const char *path)
 {
-	static const char *const on_request[] = { "bridge", "kprobe",
-						  "function", NULL };
 	g_autofree char *text = NULL;
 
 	g_file_get_contents(path, &text, NULL, NULL);
-	for (char *at = text; at && (at = strstr(at, "/" PREFIX));) {
+	for (char *at = text; at && (at = strstr(at, "/" PROBE_PREFIX));) {
 		g_autofree char *system = NULL;
 
-		at += strlen("/" PREFIX);
+		at += strlen("/" PROBE_PREFIX);
 		system = g_strndup(at, strcspn(at, " .\n"));
-		if (!g_strv_contains(on_request, system) &&
-		    !g_ptr_array_find_with_equal_func(installed, system,
+		if (!g_ptr_array_find_with_equal_func(installed, system,
 						      g_str_equal, NULL))
 			g_ptr_array_add(installed, g_steal_pointer(&system));
 	}
@@ -61,21 +62,43 @@ static void update_installed(void)
 	read_index(path);
 }
 
-GPtrArray *probes_unloaded(void)
+GPtrArray *probes_installed(void)
 {
 	GPtrArray *systems = g_ptr_array_new_with_free_func(g_free);
 
 	g_mutex_lock(&lock);
 	update_installed();
-	for (guint i = 0; i < installed->len; i++) {
-		g_autofree char *module =
-			g_strconcat(PREFIX, installed->pdata[i], NULL);
-
-		if (!is_loaded(module))
-			g_ptr_array_add(systems, g_strdup(installed->pdata[i]));
-	}
+	for (guint i = 0; i < installed->len; i++)
+		g_ptr_array_add(systems, g_strdup(installed->pdata[i]));
 	g_mutex_unlock(&lock);
 	return systems;
+}
+
+GPtrArray *probes_unloaded(void)
+{
+	static const char *const on_request[] = { "bridge", "kprobe",
+						  "function", NULL };
+	GPtrArray *systems = probes_installed();
+
+	for (guint i = systems->len; i--;)
+		if (g_strv_contains(on_request, systems->pdata[i]) ||
+		    is_loaded(systems->pdata[i]))
+			g_ptr_array_remove_index(systems, i);
+	return systems;
+}
+
+enum probe_state probes_state(const char *system)
+{
+	g_autoptr(GPtrArray) systems = NULL;
+
+	if (is_loaded(system))
+		return says(system, "parameters/empty", "Y") ? PROBE_EMPTY :
+							       PROBE_WORKS;
+	systems = probes_installed();
+	return g_ptr_array_find_with_equal_func(systems, system, g_str_equal,
+						NULL) ?
+		       PROBE_UNLOADED :
+		       PROBE_MISSING;
 }
 
 static int load(const char *const *modules, struct tm_error *error)
@@ -91,13 +114,15 @@ int probes_load_systems(GPtrArray *systems, struct tm_error *error)
 	g_auto(GStrv) modules = g_new0(char *, systems->len + 1);
 
 	for (guint i = 0; i < systems->len; i++)
-		modules[i] = g_strconcat(PREFIX, systems->pdata[i], NULL);
+		modules[i] = g_strconcat(PROBE_PREFIX, systems->pdata[i], NULL);
 	return systems->len ? load((const char *const *)modules, error) : 0;
 }
 
-int probes_load(const char *module, struct tm_error *error)
+int probes_load(const char *system, struct tm_error *error)
 {
-	return is_loaded(module) ?
+	g_autofree char *module = g_strconcat(PROBE_PREFIX, system, NULL);
+
+	return is_loaded(system) ?
 		       0 :
 		       load((const char *[]){ module, NULL }, error);
 }

@@ -293,7 +293,7 @@ static int try_rule(json_object *rule, uid_t caller, struct tm_error *error)
 
 	if (err)
 		return err;
-	known = catalog_resolve(&patterns, caller, NULL, error);
+	known = catalog_resolve(&patterns, caller, NULL, NULL, error);
 	if (!known)
 		return -error->code;
 	err = catalog_add_rules(&rules, &patterns, value_text(rule, "filter"),

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Changes what a session's channels record. */
-#include "events/catalog.h"
 #include "session/enable.h"
 #include "session/note.h"
+#include "session/sources.h"
 #include "text.h"
 
 #define MAX_USER_RULES_SIZE (1 << 20)
@@ -93,14 +93,15 @@ static int commit(struct session *session, unsigned int channel,
 	return note_save(session, error);
 }
 
-static GPtrArray *resolve(json_object *rule, uid_t caller, json_object *notices,
+static GPtrArray *resolve(struct session *session, json_object *rule,
+			  uid_t caller, json_object *notices,
 			  struct tm_error *error)
 {
 	g_auto(auto_patterns) patterns = {};
 
 	if (catalog_parse(&patterns, value_get(rule, "events"), error))
 		return NULL;
-	return catalog_resolve(&patterns, caller, notices, error);
+	return sources_resolve(session, &patterns, caller, notices, error);
 }
 
 static int append_rule(struct session *session, unsigned int channel,
@@ -126,7 +127,8 @@ int enable_events(struct session *session, unsigned int channel,
 		  json_object *rule, uid_t caller, json_object *notices,
 		  struct tm_error *error)
 {
-	g_autoptr(GPtrArray) known = resolve(rule, caller, notices, error);
+	g_autoptr(GPtrArray) known =
+		resolve(session, rule, caller, notices, error);
 
 	return known ? append_rule(session, channel, rule, known, error) :
 		       -error->code;
@@ -166,7 +168,7 @@ int disable_events(struct session *session, int channel, json_object *events,
 		json_object_array_add(value_list(rule, "events"),
 				      json_object_new_string(negated));
 	}
-	known = resolve(rule, session->owner.uid, notices, error);
+	known = resolve(session, rule, session->owner.uid, notices, error);
 	if (!known)
 		return -error->code;
 	for (int i = 0; !err && i < count; i++)
@@ -204,7 +206,7 @@ int enable_default(struct session *session, json_object *notices,
 			return 0;
 	json_object_array_add(value_list(rule, "events"),
 			      json_object_new_string(TM_DEFAULT_EVENTS));
-	known = resolve(rule, session->owner.uid, notices, error);
+	known = resolve(session, rule, session->owner.uid, notices, error);
 	if (!known)
 		return -error->code;
 
@@ -225,7 +227,8 @@ void enable_renew(struct session *session, json_object *notices)
 		json_object *rules = value_get(value_at(channels, i), "rules");
 
 		for (size_t j = 0; j < value_count(rules); j++)
-			catalog_renew(value_get(value_at(rules, j), "events"),
-				      session->owner.uid, notices);
+			sources_renew(session,
+				      value_get(value_at(rules, j), "events"),
+				      notices);
 	}
 }

@@ -6,6 +6,7 @@
 #include "output/files.h"
 #include "session/rings.h"
 #include "session/session.h"
+#include "text.h"
 #include "suggest.h"
 #include "units.h"
 
@@ -92,6 +93,7 @@ struct session *session_new(const char *name, const struct identity *owner,
 	session->log_fd = -1;
 	session->extras.dir = -1;
 	session->log = tm_log_new();
+	session->shortfalls = json_object_new_array();
 	session->rings = g_ptr_array_new_with_free_func(ring_free);
 	conduit_init(&session->drain.conduit, settings.drain);
 	pthread_mutex_init(&session->turnstile, NULL);
@@ -202,6 +204,7 @@ static void release(void *data)
 	g_ptr_array_unref(session->rings);
 	g_clear_pointer(&session->log, tm_log_free);
 	json_object_put(session->description);
+	json_object_put(session->shortfalls);
 	json_object_put(session->noted_bases);
 	json_object_put(session->dumped_firings);
 	g_free(session->drain.finished);
@@ -300,6 +303,14 @@ int session_read_log(struct session *session, struct tm_error *error)
 			error, -err,
 			"cannot read the session's log: %s; install the module and tracectld from one release",
 			tm_log_flaw(session->log) ?: g_strerror(-err));
+
+	pthread_mutex_lock(&session->status_lock);
+	for (size_t i = value_count(session->shortfalls);
+	     i < tm_log_shortfalls(session->log); i++)
+		json_object_array_add(
+			session->shortfalls,
+			tm_text_json(tm_log_shortfall(session->log, i)));
+	pthread_mutex_unlock(&session->status_lock);
 	return 0;
 }
 

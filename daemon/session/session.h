@@ -96,6 +96,7 @@ struct session {
 	json_object *description;
 	struct tm_error output_error;
 	char *last_dump;
+	json_object *shortfalls; /* the log's */
 
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t chunks;

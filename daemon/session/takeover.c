@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Adopts the sessions that the kernel has: an earlier daemon's, and the boot's. */
-#include "events/catalog.h"
 #include "message.h"
 #include "session/create.h"
 #include "session/note.h"
+#include "session/sources.h"
 #include "session/takeover.h"
 #include "session/tie.h"
 #include "session/worker.h"
@@ -49,7 +49,7 @@ static void add_missing_channel(const struct kernel_reply *reply, void *data)
 }
 
 /* The kernel has the rules, and events join them once they are known. */
-static void add_boot_rule(json_object *channel)
+static void add_boot_rule(struct session *session, json_object *channel)
 {
 	json_object *rule = json_object_new_object();
 	g_auto(auto_patterns) patterns = {};
@@ -65,7 +65,7 @@ static void add_boot_rule(json_object *channel)
 	json_object_array_add(value_list(rule, "events"),
 			      json_object_new_string(text));
 	json_object_array_add(value_list(channel, "rules"), rule);
-	known = catalog_resolve(&patterns, 0, NULL, &error);
+	known = sources_resolve(session, &patterns, 0, NULL, &error);
 	if (!known)
 		daemon_message("boot_events: %s", error.message);
 }
@@ -95,7 +95,8 @@ static int restore(struct session *session, const struct found *found,
 		kernel_session_request(TM_CMD_CHANNEL_GET, session->id),
 		add_missing_channel, description, error);
 	if (!found->note)
-		add_boot_rule(value_at(value_get(description, "channels"), 0));
+		add_boot_rule(session,
+			      value_at(value_get(description, "channels"), 0));
 	session_describe(session, description);
 	err = err ?: session_set_location(session, location, error);
 	return err ?: note_save(session, error);

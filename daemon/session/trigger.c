@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turns the triggers that users describe into the kernel's. */
 #include "descriptor.h"
-#include "events/catalog.h"
 #include "session/enable.h"
 #include "session/note.h"
+#include "session/sources.h"
 #include "session/trigger.h"
 
 #define TASK_KEY "common_pid"
@@ -18,6 +18,7 @@ struct side {
 };
 
 struct build {
+	struct session *session;
 	GByteArray *request;
 	uid_t caller;
 	json_object *notices;
@@ -60,8 +61,8 @@ static int put_side(struct build *build, const struct side *side)
 
 	if (err)
 		return err;
-	known = catalog_resolve(&patterns, build->caller, build->notices,
-				error);
+	known = sources_resolve(build->session, &patterns, build->caller,
+				build->notices, error);
 	if (!known)
 		return -error->code;
 	err = catalog_add_rules(&rules, &patterns, side->filter, known, error);
@@ -199,7 +200,7 @@ int trigger_add(struct session *session, json_object *keys, uid_t caller,
 {
 	g_autoptr(GByteArray) request =
 		kernel_session_request(TM_CMD_TRIGGER_ADD, session->id);
-	struct build build = { request, caller, notices, error };
+	struct build build = { session, request, caller, notices, error };
 	g_autoptr(json_object) description = NULL;
 	json_object *trigger;
 	uint32_t id = 0;
@@ -269,8 +270,8 @@ void trigger_renew(struct session *session, json_object *notices)
 		/* Building the request loads what it needs; it is not sent. */
 		g_autoptr(GByteArray) request = kernel_request(TM_CMD_UNSPEC);
 		struct tm_error error;
-		struct build build = { request, session->owner.uid, NULL,
-				       &error };
+		struct build build = { session, request, session->owner.uid,
+				       NULL, &error };
 
 		if (put_condition(&build, value_at(triggers, i)))
 			notice(notices, "%s", error.message);

@@ -32,6 +32,8 @@ struct kept_entry {
 struct tm_log {
 	const struct tm_log_session *session;
 	struct channel channels[TM_MAX_CHANNELS];
+	const char *shortfalls[TM_MAX_SHORTFALLS];
+	size_t nr_shortfalls;
 	struct kept_entry *kept;
 	size_t nr_kept;
 	size_t size;
@@ -300,6 +302,16 @@ const struct tm_descriptor *tm_log_event(const struct tm_log *log,
 	if (channel >= TM_MAX_CHANNELS || id >= log->channels[channel].nr_ids)
 		return NULL;
 	return log->channels[channel].events[id];
+}
+
+size_t tm_log_shortfalls(const struct tm_log *log)
+{
+	return log->nr_shortfalls;
+}
+
+const char *tm_log_shortfall(const struct tm_log *log, size_t index)
+{
+	return log->shortfalls[index];
 }
 
 const struct tm_log_entry *tm_log_next(const struct tm_log *log, size_t *offset)

@@ -14,6 +14,8 @@
 /* Holds CHANNEL_CPU and its NUL */
 #define TM_STREAM_NAME_SIZE (TM_NAME_SIZE + 11)
 
+#define TM_MAX_SHORTFALLS 64
+
 struct tm_log;
 
 /* NULL if memory is short */
@@ -52,6 +54,10 @@ const struct tm_descriptor *tm_log_context(const struct tm_log *log,
 					   uint32_t channel);
 const struct tm_descriptor *tm_log_event(const struct tm_log *log,
 					 uint32_t channel, uint32_t id);
+
+/* The sentences on events that are missing, or slower than they should be */
+size_t tm_log_shortfalls(const struct tm_log *log);
+const char *tm_log_shortfall(const struct tm_log *log, size_t index);
 
 /*
  * The first entry that starts at or after byte *@offset, which moves past it;
