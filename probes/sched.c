@@ -29,6 +29,22 @@ static __always_inline u8 state_of(bool preempted, unsigned int state)
 	return STATE_SLEEPING;
 }
 
+/* ftrace's letter, which tells more; a plus stands for its "R+". */
+static __always_inline char letter_of(bool preempted, unsigned int state,
+				      const struct task_struct *task)
+{
+	if (preempted)
+		return '+';
+	if (state <= TASK_UNINTERRUPTIBLE)
+		return "RSD"[state];
+	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
+		return 'D';
+	if ((state & TASK_IDLE) == TASK_IDLE)
+		return 'I';
+	return task_index_to_char(
+		fls((state | task->exit_state) & TASK_REPORT));
+}
+
 static __always_inline s8 prio_of(const struct task_struct *task)
 {
 	return task->prio - MAX_RT_PRIO;
@@ -47,6 +63,7 @@ struct context_switch {
 	char next_comm[TASK_COMM_LEN];
 	pid_t next_tid;
 	s8 next_prio;
+	char prev_task_state;
 } __packed;
 
 static const struct tm_field_spec context_switch_fields[] = {
@@ -57,6 +74,7 @@ static const struct tm_field_spec context_switch_fields[] = {
 	TM_TEXT(struct context_switch, next_comm),
 	TM_INT(struct context_switch, next_tid, TM_FIELD_TASK),
 	TM_INT(struct context_switch, next_prio, 0),
+	{ "prev_task_state", TM_FIELD_ARRAY, 1, TM_FIELD_TEXT, 1 },
 };
 
 static __always_inline void fill_context_switch(struct context_switch *to,
@@ -66,6 +84,8 @@ static __always_inline void fill_context_switch(struct context_switch *to,
 	to->prev_tid = prev->pid;
 	to->prev_prio = prio_of(prev);
 	to->prev_state = state_of(preempted, TM_SCHED_SWITCH_STATE);
+	to->prev_task_state =
+		letter_of(preempted, TM_SCHED_SWITCH_STATE, prev);
 	copy_comm(to->next_comm, next);
 	to->next_tid = next->pid;
 	to->next_prio = prio_of(next);
