@@ -31,6 +31,16 @@ int tm_filter_check(const struct tm_filter *filter,
 		    const struct tm_descriptor *const *events, size_t nr_events,
 		    struct tm_error *error);
 
+/* Fails if no such event could pass the filter as a whole. */
+int tm_filter_check_reach(const struct tm_filter *filter,
+			  const struct tm_descriptor *const *events,
+			  size_t nr_events, struct tm_error *error);
+
+/* Adds the tests by which "fd == -1" holds where the kernel's fd is unsigned. */
+int tm_filter_sign(struct tm_filter *filter,
+		   const struct tm_descriptor *const *events, size_t nr_events,
+		   struct tm_error *error);
+
 /*
  * Fits a filter to one event: ftrace's field names become ours (next_pid is
  * next_tid), and a value takes its field's type (comm == 123, c == 'x').

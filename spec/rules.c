@@ -87,16 +87,32 @@ static bool any_waits(const struct tm_patterns *patterns,
 	return false;
 }
 
-static int fit_filter(struct tm_rules *rules,
+static int add_patterns(struct tm_rules *rules,
+			const struct tm_patterns *patterns,
+			const struct tm_filter *filter, struct tm_error *error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; i < patterns->count && !ret; i++) {
+		const struct tm_pattern *pattern = &patterns->items[i];
+
+		for (unsigned int j = 0; j < pattern->nr_globs && !ret; j++)
+			ret = append(rules, pattern->globs[j], pattern->sources,
+				     pattern->flags, filter, error);
+	}
+	return ret;
+}
+
+static int add_fitted(struct tm_rules *rules,
 		      const struct tm_patterns *patterns,
-		      const struct tm_filter *filter,
+		      struct tm_filter *filter,
 		      const struct tm_descriptor *const *known, size_t nr_known,
 		      struct tm_error *error)
 {
 	const struct tm_descriptor **chosen =
 		calloc(nr_known, sizeof(const struct tm_descriptor *));
 	size_t count = 0;
-	int ret = 0;
+	int ret;
 
 	if (!chosen)
 		return tm_fail_memory(error);
@@ -105,8 +121,13 @@ static int fit_filter(struct tm_rules *rules,
 				       known[i]->source))
 			chosen[count++] = known[i];
 	}
-	if (!any_waits(patterns, known, nr_known))
-		ret = tm_filter_check(filter, chosen, count, error);
+	ret = tm_filter_sign(filter, chosen, count, error);
+	if (!ret && !any_waits(patterns, known, nr_known))
+		ret = tm_filter_check(filter, chosen, count, error) ?:
+			      tm_filter_check_reach(filter, chosen, count,
+						    error);
+	if (!ret)
+		ret = add_patterns(rules, patterns, filter, error);
 
 	for (size_t i = 0; i < count && !ret; i++) {
 		struct tm_filter bound = *filter;
@@ -127,16 +148,11 @@ int tm_rules_add(struct tm_rules *rules, const struct tm_patterns *patterns,
 	struct tm_filter parsed;
 	int ret = tm_filter_parse(&parsed, filter, error);
 
-	for (size_t i = 0; i < patterns->count && !ret; i++) {
-		const struct tm_pattern *pattern = &patterns->items[i];
-
-		for (unsigned int j = 0; j < pattern->nr_globs && !ret; j++)
-			ret = append(rules, pattern->globs[j], pattern->sources,
-				     pattern->flags, &parsed, error);
-	}
-	if (ret || !parsed.nr_tests || !nr_known)
+	if (ret)
 		return ret;
-	return fit_filter(rules, patterns, &parsed, known, nr_known, error);
+	if (!parsed.nr_tests || !nr_known)
+		return add_patterns(rules, patterns, &parsed, error);
+	return add_fitted(rules, patterns, &parsed, known, nr_known, error);
 }
 
 void tm_rules_free(struct tm_rules *rules)
