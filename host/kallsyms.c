@@ -161,6 +161,7 @@ static void collect(const struct symbol *symbol, void *data)
 	function = (void *)(functions->list + functions->size);
 	function->address = address;
 	memcpy(function->name, symbol->name, size - sizeof(*function));
+	functions->modules[functions->count] = g_intern_string(symbol->module);
 	functions->items[functions->count++] = function;
 	functions->size += size;
 }

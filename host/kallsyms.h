@@ -15,6 +15,7 @@
 struct tm_functions {
 	size_t count;
 	const struct tm_function *items[TM_MAX_FUNCTIONS]; /* within list */
+	const char *modules[TM_MAX_FUNCTIONS]; /* "" if built in */
 	size_t size;
 	char list[TM_MAX_DATA]; /* as the kernel takes it */
 };

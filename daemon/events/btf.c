@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names and types a function's arguments, or its result, for a kprobe. */
+/* Names and types a function's arguments and result, for kprobes and hooks. */
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <glib.h>
@@ -8,8 +8,6 @@
 #include <sys/utsname.h>
 
 #include "events/btf.h"
-
-#define BTF_FOLDER "/sys/kernel/btf/"
 
 /* Where the next argument goes */
 struct convention {
@@ -49,6 +47,27 @@ static bool is_string(const struct btf *btf, const struct btf_type *pointer,
 	return false;
 }
 
+/* How the kernel's own messages show an integer of this type; 0 for decimal */
+static __u16 base_of(const struct btf *btf, __u32 id)
+{
+	static const char *const hex[] = { "gfp_t",	  "fmode_t",
+					   "phys_addr_t", "dma_addr_t",
+					   "vm_flags_t",  "blk_opf_t",
+					   NULL };
+	const struct btf_type *type = btf__type_by_id(btf, id);
+
+	for (; btf_is_mod(type) || btf_is_typedef(type);
+	     type = btf__type_by_id(btf, type->type)) {
+		const char *name = btf__name_by_offset(btf, type->name_off);
+
+		if (!strcmp(name, "umode_t"))
+			return TM_FIELD_OCTAL;
+		if (g_strv_contains(hex, name))
+			return TM_FIELD_HEX;
+	}
+	return 0;
+}
+
 /* Fails for what is no integer, and for a structure larger than a word. */
 static bool describe(const struct btf *btf, __u32 id, unsigned int word_size,
 		     struct tm_argument *argument)
@@ -63,6 +82,7 @@ static bool describe(const struct btf *btf, __u32 id, unsigned int word_size,
 	if (btf_is_int(type)) {
 		if (btf_int_encoding(type) & BTF_INT_SIGNED)
 			argument->flags = TM_FIELD_SIGNED;
+		argument->flags |= base_of(btf, id);
 	} else if (btf_is_any_enum(type)) {
 		argument->flags = btf_kflag(type) ? TM_FIELD_SIGNED : 0;
 	} else if (!btf_is_ptr(type)) {
@@ -146,14 +166,50 @@ static size_t describe_words(bool result, struct tm_argument *arguments)
 	return count;
 }
 
-/* A module's BTF includes the kernel's, which may have the same name too. */
-static const struct btf_type *find_prototype(const struct btf *btf,
-					     const char *function)
+static void free_btf(void *btf)
+{
+	btf__free(btf);
+}
+
+const struct btf *btf_set_get(struct btf_set *types, const char *module)
+{
+	g_autofree char *path = g_strconcat(BTF_FOLDER, module, NULL);
+	void *btf;
+
+	if (!g_file_test(path, G_FILE_TEST_EXISTS))
+		return NULL;
+	if (!types->modules) {
+		libbpf_set_print(NULL);
+		types->kernel = btf__parse_raw(BTF_FOLDER "vmlinux");
+		types->modules = g_hash_table_new_full(g_str_hash, g_str_equal,
+						       g_free, free_btf);
+	}
+	if (!*module || !types->kernel)
+		return types->kernel;
+	if (!g_hash_table_lookup_extended(types->modules, module, NULL, &btf)) {
+		btf = btf__parse_raw_split(path, types->kernel);
+		g_hash_table_insert(types->modules, g_strdup(module), btf);
+	}
+	return btf;
+}
+
+void btf_set_release(struct btf_set *types)
+{
+	g_clear_pointer(&types->modules, g_hash_table_destroy);
+	g_clear_pointer(&types->kernel, btf__free);
+}
+
+__u32 btf_first_own(const struct btf *btf)
 {
 	const struct btf *base = btf__base_btf(btf);
 
-	for (__u32 id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(btf);
-	     id++) {
+	return base ? btf__type_cnt(base) : 1;
+}
+
+static const struct btf_type *find_prototype(const struct btf *btf,
+					     const char *function)
+{
+	for (__u32 id = btf_first_own(btf); id < btf__type_cnt(btf); id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
 		if (btf_is_func(type) &&
@@ -166,18 +222,11 @@ static const struct btf_type *find_prototype(const struct btf *btf,
 size_t btf_describe(const char *module, const char *function, bool result,
 		    struct tm_argument arguments[TM_MAX_ARGUMENTS])
 {
-	g_autofree char *path = g_strconcat(BTF_FOLDER, module, NULL);
-	const struct btf_type *prototype = NULL;
-	struct btf *kernel = NULL, *btf = NULL;
+	struct btf_set types = { 0 };
+	const struct btf *btf = btf_set_get(&types, module);
+	const struct btf_type *prototype =
+		btf ? find_prototype(btf, function) : NULL;
 	size_t count;
-
-	libbpf_set_print(NULL);
-	if (g_file_test(path, G_FILE_TEST_EXISTS))
-		kernel = btf__parse_raw(BTF_FOLDER "vmlinux");
-	if (kernel)
-		btf = *module ? btf__parse_raw_split(path, kernel) : kernel;
-	if (btf)
-		prototype = find_prototype(btf, function);
 
 	memset(arguments, 0, TM_MAX_ARGUMENTS * sizeof(*arguments));
 	if (result)
@@ -189,9 +238,65 @@ size_t btf_describe(const char *module, const char *function, bool result,
 				 arguments);
 	else
 		count = describe_parameters(btf, prototype, arguments);
-
-	if (btf != kernel)
-		btf__free(btf);
-	btf__free(kernel);
+	btf_set_release(&types);
 	return count;
+}
+
+static __u8 result_of(const struct btf *btf, const struct btf_type *function)
+{
+	__u32 id = btf__type_by_id(btf, function->type)->type;
+	unsigned int word_size = btf__pointer_size(btf);
+	struct tm_argument result = { 0 };
+
+	if (!id)
+		return TM_RESULT_VOID;
+	if (!describe(btf, id, word_size, &result) || result.size > word_size ||
+	    result.flags & ~TM_FIELD_SIGNED)
+		return TM_RESULT_WORD;
+	return result.size | (result.flags ? TM_RESULT_SIGNED : 0);
+}
+
+/* One pass over a module's types serves all of its functions. */
+static void describe_module(const struct btf *btf, GHashTable *by_name)
+{
+	for (__u32 id = btf_first_own(btf); id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+		__u8 *result = NULL;
+
+		if (btf_is_func(type))
+			result = g_hash_table_lookup(
+				by_name,
+				btf__name_by_offset(btf, type->name_off));
+		if (result)
+			*result = result_of(btf, type);
+	}
+}
+
+void btf_describe_results(const char *const *modules, const char *const *names,
+			  size_t count, __u8 *results)
+{
+	g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+	struct btf_set types = { 0 };
+
+	memset(results, TM_RESULT_WORD, count);
+	for (size_t first = 0; first < count; first++) {
+		g_autoptr(GHashTable) by_name = NULL;
+		const struct btf *btf;
+
+		if (!g_hash_table_add(done, (void *)modules[first]))
+			continue;
+		by_name = g_hash_table_new(g_str_hash, g_str_equal);
+		/* Of two functions with one name, it is unknown which is which. */
+		for (size_t i = first; i < count; i++)
+			if (!strcmp(modules[i], modules[first]))
+				g_hash_table_insert(by_name, (void *)names[i],
+						    g_hash_table_contains(
+							    by_name, names[i]) ?
+							    NULL :
+							    &results[i]);
+		btf = btf_set_get(&types, modules[first]);
+		if (btf)
+			describe_module(btf, by_name);
+	}
+	btf_set_release(&types);
 }

@@ -5,8 +5,10 @@
 #include <tracefs.h>
 
 #include "descriptor.h"
+#include "events/enums.h"
 #include "output/extras.h"
 #include "output/files.h"
+#include "output/symbols.h"
 
 #define SYMBOLS_STEP (32 << 10)
 #define MESSAGES_SIZE (64 << 10)
@@ -56,6 +58,7 @@ static bool link_from_source(struct extras *extras, const char *path, int dir,
 static char *save_format(struct extras *extras, const char *event)
 {
 	g_auto(GStrv) parts = g_strsplit(event, ":", 2);
+	g_autofree char *resolved = NULL;
 	g_autofree char *path = NULL;
 	auto_fd formats = -1;
 	auto_fd dir = -1;
@@ -74,9 +77,23 @@ static char *save_format(struct extras *extras, const char *event)
 				    true);
 	dir = files_open_folder(extras->user, formats, parts[0], true);
 	path = g_build_filename("formats", parts[0], parts[1], NULL);
-	if (!link_from_source(extras, path, dir, parts[1]))
-		files_replace(extras->user, dir, parts[1], text, size);
+	if (link_from_source(extras, path, dir, parts[1]))
+		return text;
+	resolved = enums_resolve(&extras->types, text);
+	files_replace(extras->user, dir, parts[1], resolved, strlen(resolved));
 	return text;
+}
+
+/* The constant strings that events such as rcu_utilization hold the address of */
+static void save_strings(struct extras *extras)
+{
+	int size;
+	g_autofree char *text =
+		tracefs_instance_file_read(NULL, "printk_formats", &size);
+
+	extras->has_strings = true;
+	if (text)
+		extras_add(extras, "printk_formats", text, size);
 }
 
 static void note_descriptor(struct extras *extras,
@@ -88,6 +105,9 @@ static void note_descriptor(struct extras *extras,
 		format = save_format(
 			extras,
 			tm_descriptor_text(descriptor, descriptor->name));
+	if (format && strstr(format, "field:const char *") &&
+	    descriptor->source == TM_SOURCE_GENERATED && !extras->has_strings)
+		save_strings(extras);
 	if (format && (strstr(format, "%ps") || strstr(format, "%pS")))
 		extras->symbols_wanted = true;
 	for (unsigned int i = 0; i < descriptor->nr_fields; i++)
@@ -112,34 +132,41 @@ static guint hash_modules(void)
 	return hash | 1;
 }
 
+static void drop_symbols(struct extras_source *source)
+{
+	if (source->symbols)
+		g_string_free(g_steal_pointer(&source->symbols), TRUE);
+	source->whole = false;
+}
+
 static void begin_symbols(struct extras *extras)
 {
+	struct extras_source *source = extras->source, *own = &extras->own;
 	guint modules = hash_modules();
 
 	extras->symbols_due = false;
-	if (extras->own.modules == modules)
+	if (own->modules == modules)
 		return;
-	extras->own.modules = modules;
-	if (extras->source && extras->source->modules == modules &&
-	    link_from_source(extras, "kallsyms", own_dir(extras), "kallsyms"))
+	drop_symbols(own);
+	own->modules = modules;
+	extras->symbols_stored = false;
+	if (source && source->symbols && source->modules == modules) {
+		own->symbols = g_steal_pointer(&source->symbols);
 		return;
+	}
+	if (source)
+		drop_symbols(source);
 	/* Who opens the file decides whether it shows addresses. */
 	identity_assume(extras->user);
 	extras->symbols_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	identity_resume(extras->user);
 	if (extras->symbols_fd >= 0)
-		extras->symbols = g_string_new(NULL);
-}
-
-static void end_symbols(struct extras *extras)
-{
-	close_fd(&extras->symbols_fd);
-	g_string_free(g_steal_pointer(&extras->symbols), TRUE);
+		own->symbols = g_string_new(NULL);
 }
 
 static void read_symbols(struct extras *extras)
 {
-	GString *symbols = extras->symbols;
+	GString *symbols = extras->own.symbols;
 	size_t goal = symbols->len + SYMBOLS_STEP;
 	char piece[8192];
 	ssize_t got = 1;
@@ -147,12 +174,34 @@ static void read_symbols(struct extras *extras)
 	while (symbols->len < goal &&
 	       (got = read(extras->symbols_fd, piece, sizeof(piece))) > 0)
 		g_string_append_len(symbols, piece, got);
-	if (!got)
-		extras_add(extras, "kallsyms", symbols->str, symbols->len);
 	/* Code at address 0 means that all addresses are hidden. */
-	if (got <= 0 || strstr(symbols->str + goal - SYMBOLS_STEP,
-			       "00000000 T _stext\n0000"))
-		end_symbols(extras);
+	if (got < 0 || strstr(symbols->str + goal - SYMBOLS_STEP,
+			      "00000000 T _stext\n0000"))
+		drop_symbols(&extras->own);
+	if (!got || !extras->own.symbols)
+		close_fd(&extras->symbols_fd);
+}
+
+static void store_symbols(struct extras *extras, const struct tm_log *log)
+{
+	struct extras_source *own = &extras->own;
+	g_autoptr(GString) needed = NULL;
+
+	extras->symbols_stored = true;
+	if (extras->trimmed)
+		needed = symbols_select(own->symbols->str, extras->user,
+					extras->trace_dir,
+					tm_log_session(log)->word_size);
+	if (needed) {
+		own->whole = false;
+		extras_add(extras, "kallsyms", needed->str, needed->len);
+	} else if (!own->whole) {
+		own->whole = (extras->source && extras->source->whole &&
+			      link_from_source(extras, "kallsyms",
+					       own_dir(extras), "kallsyms")) ||
+			     !extras_add(extras, "kallsyms", own->symbols->str,
+					 own->symbols->len);
+	}
 }
 
 bool extras_step(struct extras *extras, const struct tm_log *log)
@@ -165,13 +214,27 @@ bool extras_step(struct extras *extras, const struct tm_log *log)
 	else if (entry && entry->type == TM_LOG_CHANNEL)
 		note_descriptor(extras, tm_log_context(log, entry->channel),
 				false);
-	else if (!entry && extras->symbols)
+	else if (!entry && extras->symbols_fd >= 0)
 		read_symbols(extras);
 	else if (!entry && extras->symbols_due)
 		begin_symbols(extras);
+	else if (!entry && extras->own.symbols && !extras->symbols_stored)
+		store_symbols(extras, log);
 	else
 		return entry;
 	return true;
+}
+
+void extras_trim(struct extras *extras)
+{
+	extras->symbols_stored &= extras->trimmed;
+	extras->trimmed = true;
+}
+
+void extras_grow(struct extras *extras)
+{
+	extras->symbols_stored &= !extras->trimmed;
+	extras->trimmed = false;
 }
 
 void extras_add_messages(struct extras *extras, int kept_fd)
@@ -188,14 +251,22 @@ void extras_add_messages(struct extras *extras, int kept_fd)
 		extras_add(extras, "kmsg", text, size);
 }
 
+void extras_source_release(struct extras_source *source)
+{
+	close_fd(&source->dir);
+	drop_symbols(source);
+}
+
 void extras_release(struct extras *extras)
 {
-	if (extras->symbols)
-		end_symbols(extras);
+	if (extras->symbols_fd >= 0)
+		drop_symbols(&extras->own);
+	close_fd(&extras->symbols_fd);
+	btf_set_release(&extras->types);
 	if (extras->source && extras->own.dir >= 0) {
-		close_fd(&extras->source->dir);
+		extras_source_release(extras->source);
 		*extras->source = extras->own;
 	} else {
-		close_fd(&extras->own.dir);
+		extras_source_release(&extras->own);
 	}
 }

@@ -9,12 +9,15 @@
 #define TRACECTLD_EXTRAS_H
 
 #include "ctf/log.h"
+#include "events/btf.h"
 #include "identity.h"
 
 /* The extra/ of a session's last trace, whose files the next can link to */
 struct extras_source {
 	int dir;
-	guint modules; /* those loaded when its symbols were read; or 0 */
+	GString *symbols; /* all of /proc/kallsyms; or NULL */
+	guint modules; /* those loaded when they were read; or 0 */
+	bool whole; /* dir has all of those symbols */
 };
 
 struct extras {
@@ -23,10 +26,13 @@ struct extras {
 	struct extras_source *source;
 	struct extras_source own;
 	size_t log_offset;
+	struct btf_set types;
+	bool has_strings;
 	bool symbols_wanted;
-	bool symbols_due;
-	int symbols_fd;
-	GString *symbols;
+	bool symbols_due; /* to be read, if the modules have changed */
+	bool symbols_stored;
+	bool trimmed;
+	int symbols_fd; /* while they are being read */
 };
 
 /* It borrows all three. The source may be NULL. */
@@ -34,6 +40,12 @@ void extras_init(struct extras *extras, const struct identity *user,
 		 int trace_dir, struct extras_source *source);
 /* Returns whether there was anything to do. */
 bool extras_step(struct extras *extras, const struct tm_log *log);
+/*
+ * While the trace grows it has all symbols, for any reader that follows it and
+ * in case of a crash. Between these two calls it has only those that it needs.
+ */
+void extras_trim(struct extras *extras);
+void extras_grow(struct extras *extras);
 int extras_add(struct extras *extras, const char *name, const void *data,
 	       size_t size);
 /*
@@ -43,5 +55,6 @@ int extras_add(struct extras *extras, const char *name, const void *data,
 void extras_add_messages(struct extras *extras, int kept_fd);
 /* It becomes the source. */
 void extras_release(struct extras *extras);
+void extras_source_release(struct extras_source *source);
 
 #endif /* TRACECTLD_EXTRAS_H */

@@ -8,7 +8,8 @@
  *   BRIDGE    SYSTEM:NAME, as tracefs has it    none
  *   KPROBE    kprobe:[MODULE:]SYMBOL            struct tm_argument[]
  *             kretprobe:[MODULE:]SYMBOL         the result's, or none
- *   FUNCTION  function:GLOB, for messages       struct tm_function, repeated
+ *   FUNCTION  function:GLOB, for messages       struct tm_function, repeated;
+ *                                               then perhaps their results
  *
  * The bridge declares the events of modules by itself, as they are loaded.
  * Each traceable function becomes two events named function:SYMBOL, one for
@@ -44,5 +45,13 @@ struct tm_function {
 	__u64 address;
 	char name[];
 } __attribute__((packed));
+
+/*
+ * After the functions may come one with address 0 and an empty name, and then
+ * a byte for each function's result: one of these, or an integer's size.
+ */
+#define TM_RESULT_WORD 0 /* a pointer, or unknown: the whole register, in hex */
+#define TM_RESULT_VOID 0x40
+#define TM_RESULT_SIGNED 0x80 /* with a size */
 
 #endif /* _TRACEMARK_DECLARE_H */
