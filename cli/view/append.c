@@ -41,6 +41,19 @@ void append_signed(GString *line, int64_t number)
 		      10, 0, 0);
 }
 
+void append_hex(GString *line, uint64_t number)
+{
+	append(line, "0x");
+	append_number(line, number, 16, 0, 0);
+}
+
+void append_octal(GString *line, uint64_t number)
+{
+	if (number)
+		g_string_append_c(line, '0');
+	append_number(line, number, 8, 0, 0);
+}
+
 void append_spaces(GString *line, size_t count)
 {
 	memset(extend(line, count), ' ', count);

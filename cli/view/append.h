@@ -12,6 +12,8 @@
 void append_number(GString *line, uint64_t number, unsigned int base,
 		   size_t width, char pad);
 void append_signed(GString *line, int64_t number);
+void append_hex(GString *line, uint64_t number);
+void append_octal(GString *line, uint64_t number);
 void append_spaces(GString *line, size_t count);
 
 /* Makes @text safe for a terminal, and returns the columns that it takes. */

@@ -1,103 +1,224 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kernel publishes no names for the arguments of system calls. These come
- * from its headers, and are the same on i386 and x86_64.
+ * Gives arguments and results the names, signs and bases that their callers
+ * wrote, where the kernel's prototypes do not.
  */
 #include <linux/fcntl.h>
-#include <linux/mman.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
+#include "argument.h"
+#include "read/formats.h"
 #include "view/append.h"
 #include "view/arguments.h"
+#include "view/constants.h"
 
-/* Applies where the bits of mask have this value. */
-struct name {
-	uint32_t mask, value;
-	const char *text;
-};
+#define FIRST_REALTIME_SIGNAL 32
+#define LAST_SIGNAL 64
 
-/* clang-format off */
-#define BITS(name) { name, name, #name }
-#define CHOICE(mask, name) { mask, name, #name }
+/* The rules for a call, whose name is interned; or NULL */
+static const GPtrArray *rules_of(const char *call)
+{
+	static GHashTable *by_call;
 
-static const struct name open_flags[] = {
-	CHOICE(O_ACCMODE, O_RDONLY), CHOICE(O_ACCMODE, O_WRONLY),
-	CHOICE(O_ACCMODE, O_RDWR), BITS(O_CREAT), BITS(O_EXCL), BITS(O_NOCTTY),
-	BITS(O_TRUNC), BITS(O_APPEND), BITS(O_NONBLOCK), BITS(O_SYNC),
-	BITS(O_DSYNC), BITS(O_DIRECT), BITS(O_LARGEFILE),
-	{ __O_TMPFILE | O_DIRECTORY, __O_TMPFILE | O_DIRECTORY, "O_TMPFILE" },
-	BITS(O_DIRECTORY), BITS(O_NOFOLLOW), BITS(O_NOATIME), BITS(O_CLOEXEC),
-	BITS(O_PATH), { 0 },
-};
+	if (by_call)
+		return g_hash_table_lookup(by_call, call);
+	by_call = g_hash_table_new(NULL, NULL);
+	for (const struct argument_rule *rule = argument_rules; rule->calls;
+	     rule++) {
+		g_auto(GStrv) calls = g_strsplit(rule->calls, " ", 0);
 
-static const struct name protections[] = {
-	CHOICE(~0U, PROT_NONE), BITS(PROT_READ), BITS(PROT_WRITE),
-	BITS(PROT_EXEC), { 0 },
-};
+		for (char **each = calls; *each; each++) {
+			void *name = (void *)g_intern_string(*each);
 
-static const struct name map_flags[] = {
-	CHOICE(MAP_TYPE, MAP_SHARED), CHOICE(MAP_TYPE, MAP_PRIVATE),
-	BITS(MAP_FIXED), BITS(MAP_ANONYMOUS), BITS(MAP_DENYWRITE),
-	BITS(MAP_LOCKED), BITS(MAP_NORESERVE), BITS(MAP_POPULATE),
-	BITS(MAP_STACK), BITS(MAP_HUGETLB), BITS(MAP_FIXED_NOREPLACE), { 0 },
-};
-/* clang-format on */
+			if (!g_hash_table_contains(by_call, name))
+				g_hash_table_insert(by_call, name,
+						    g_ptr_array_new());
+			g_ptr_array_add(g_hash_table_lookup(by_call, name),
+					(void *)rule);
+		}
+	}
+	return g_hash_table_lookup(by_call, call);
+}
 
-static const struct {
-	const char *call, *argument;
-	const struct name *names;
-} flag_arguments[] = {
-	{ "open", "flags", open_flags },
-	{ "openat", "flags", open_flags },
-	{ "mmap", "prot", protections },
-	{ "mmap", "flags", map_flags },
-	{ "mmap_pgoff", "prot", protections },
-	{ "mmap_pgoff", "flags", map_flags },
-	{ "mprotect", "prot", protections },
-};
+static bool holds(const struct argument_rule *rule,
+		  const struct tmr_event *event)
+{
+	const struct tmr_field *other =
+		tmr_fields_find(&event->type->payload, rule->when);
 
-static bool append_flags(GString *line, const struct name *names,
-			 uint32_t value)
+	return other &&
+	       (uint32_t)tmr_event_value(event, other).number == rule->is;
+}
+
+static const struct argument_rule *find_rule(const struct tmr_event *event,
+					     const struct tmr_field *field)
+{
+	const GPtrArray *rules = rules_of(event->type->syscall);
+
+	for (unsigned int i = 0; rules && i < rules->len; i++) {
+		const struct argument_rule *rule = rules->pdata[i];
+
+		if (!strcmp(rule->argument, field->name) &&
+		    (!rule->when || holds(rule, event)))
+			return rule;
+	}
+	return NULL;
+}
+
+static bool append_constants(GString *line, const struct constant *constant,
+			     uint32_t value)
 {
 	const char *separator = "";
 	uint32_t rest = value;
 
-	for (; names->text; names++) {
-		if ((value & names->mask) != names->value ||
-		    (rest & names->value) != names->value)
+	for (; constant->text; constant++) {
+		if ((value & constant->mask) != constant->value ||
+		    (rest & constant->value) != constant->value)
 			continue;
 		append(line, separator);
-		append(line, names->text);
+		append(line, constant->text);
 		separator = "|";
-		rest &= ~names->value;
+		rest &= ~constant->value;
 	}
 	if (rest && *separator)
 		g_string_append_printf(line, "|%#x", rest);
 	return *separator;
 }
 
-bool append_argument(GString *line, const struct tmr_event_type *entry,
+static bool append_signal(GString *line, uint64_t number)
+{
+	if (!number || number > LAST_SIGNAL)
+		return false;
+	if (number < FIRST_REALTIME_SIGNAL)
+		g_string_append_printf(line, "SIG%s",
+				       sigabbrev_np((int)number));
+	else if (number == FIRST_REALTIME_SIGNAL)
+		append(line, "SIGRTMIN");
+	else
+		g_string_append_printf(line, "SIGRT_%d",
+				       (int)number - FIRST_REALTIME_SIGNAL);
+	return true;
+}
+
+static bool append_form(GString *line, enum argument_form form, uint64_t bits)
+{
+	switch (form) {
+	case FORM_HEX:
+		append_hex(line, bits);
+		return true;
+	case FORM_OCTAL:
+		append_octal(line, bits);
+		return true;
+	case FORM_SIGNAL:
+		return append_signal(line, bits);
+	case FORM_DEVICE:
+		g_string_append_printf(line, "%u,%u", major(bits), minor(bits));
+		return true;
+	case FORM_DIRECTORY:
+		if ((int)bits == AT_FDCWD)
+			append(line, "AT_FDCWD");
+		return (int)bits == AT_FDCWD;
+	default:
+		return false;
+	}
+}
+
+static bool append_negative(GString *line, const struct tmr_event *event,
+			    const struct tmr_field *field, uint64_t value)
+{
+	enum tm_argument_sign sign;
+
+	if ((int)value >= 0 || field->kind != TMR_VALUE_UNSIGNED ||
+	    field->base != 10)
+		return false;
+	sign = tm_argument_sign(event->type->full_name, field->name);
+	if (sign != TM_SIGN_INT && (sign != TM_SIGN_ID || (int)value != -1))
+		return false;
+	append_signed(line, (int)value);
+	return true;
+}
+
+bool append_argument(GString *line, const struct tmr_event *event,
 		     const struct tmr_field *field, uint64_t value)
 {
-	if ((int)value == AT_FDCWD && g_str_has_suffix(field->name, "dfd")) {
-		append(line, "AT_FDCWD");
+	const struct argument_rule *rule = find_rule(event, field);
+
+	if (rule && rule->constants &&
+	    append_constants(line, rule->constants, (uint32_t)value))
 		return true;
-	}
-	/* Some calls declare a descriptor as unsigned. */
-	if ((int)value == -1 && !strcmp(field->name, "fd")) {
-		append(line, "-1");
+	if (rule && append_form(line, rule->form, tmr_field_bits(field, value)))
 		return true;
+	if ((int)value == AT_FDCWD && g_str_has_suffix(field->name, "dfd"))
+		return append_form(line, FORM_DIRECTORY, value);
+	return append_negative(line, event, field, value);
+}
+
+static bool append_error(GString *line, int64_t ret)
+{
+	const char *name = tmr_errno_name(ret);
+
+	if (name) {
+		append_signed(line, ret);
+		g_string_append_c(line, ' ');
+		append(line, name);
 	}
-	if (value < 32 && !strcmp(field->name, "sig") &&
-	    sigabbrev_np((int)value)) {
-		append(line, "SIG");
-		append(line, sigabbrev_np((int)value));
-		return true;
+	return name;
+}
+
+static bool returns_address(const char *call)
+{
+	static const char *const calls[] = { "mmap",   "mmap_pgoff", "old_mmap",
+					     "mremap", "brk",	     "shmat",
+					     NULL };
+
+	return g_strv_contains(calls, call);
+}
+
+void append_result(GString *line, const struct tmr_event *event)
+{
+	const struct tmr_field *field = event->type->payload.known[TMR_KEY_RET];
+	int64_t ret = tmr_event_int(event, TMR_KEY_RET);
+	const char *call = event->type->syscall;
+
+	if (append_error(line, ret))
+		return;
+	/* Where the call is unknown, no count is as large as an address. */
+	if (returns_address(call) ||
+	    (!strcmp(call, "unknown") && (ret > UINT32_MAX || ret < INT32_MIN)))
+		append_hex(line, tmr_field_bits(field, ret));
+	else if (!strcmp(call, "umask"))
+		append_octal(line, ret);
+	else
+		append_signed(line, ret);
+}
+
+static const struct tmr_field *result_of(const struct tmr_event *event)
+{
+	return tmr_fields_find(&event->type->payload, "retval");
+}
+
+bool function_has_result(const struct tmr_event *event)
+{
+	return result_of(event) && g_strcmp0(event->type->format, "void");
+}
+
+/*
+ * A result in hex is the whole register: a pointer, or of unknown type. As in
+ * ftrace, its low half alone is then taken for an error too.
+ */
+void append_function_result(GString *line, const struct tmr_event *event)
+{
+	const struct tmr_field *field = result_of(event);
+	uint64_t number = tmr_event_value(event, field).number;
+
+	if (field->base == 16) {
+		if (!append_error(line, number >> 32 ? (int64_t)number :
+						       (int32_t)number))
+			append_hex(line, number);
+	} else if (field->kind == TMR_VALUE_UNSIGNED) {
+		append_number(line, number, 10, 0, 0);
+	} else if (!append_error(line, (int64_t)number)) {
+		append_signed(line, (int64_t)number);
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(flag_arguments); i++)
-		if (!strcmp(entry->syscall, flag_arguments[i].call) &&
-		    !strcmp(field->name, flag_arguments[i].argument))
-			return append_flags(line, flag_arguments[i].names,
-					    (uint32_t)value);
-	return false;
 }

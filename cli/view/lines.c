@@ -8,6 +8,7 @@
 
 #include "units.h"
 #include "view/append.h"
+#include "view/arguments.h"
 #include "view/printer.h"
 #include "view/values.h"
 
@@ -152,7 +153,7 @@ static void append_return(struct printer *printer,
 	append(printer->out, " = ");
 	if (printer->color && tmr_errno_name(ret))
 		paint(printer, RED);
-	append_result(printer->out, ret);
+	append_result(printer->out, event);
 	paint(printer, PLAIN DIM);
 	if (event->call) {
 		append(printer->out, " <");
@@ -186,6 +187,10 @@ static void append_function(struct printer *printer,
 	if (!entry)
 		append(line, "} /* ");
 	append_text(line, event->type->function);
+	if (!entry && function_has_result(event)) {
+		append(line, " = ");
+		append_function_result(line, event);
+	}
 	if (step->missed)
 		g_string_append_printf(line, "; %u missed exit%s", step->missed,
 				       step->missed == 1 ? "" : "s");
@@ -254,6 +259,11 @@ static bool join_exit(struct printer *printer, const struct tmr_event *event,
 		   step->timed && !step->missed &&
 		   event->time_ns - step->duration_ns == printer->open_ns) {
 		g_string_append_c(printer->out, ';');
+		if (function_has_result(event)) {
+			append(printer->out, " /* = ");
+			append_function_result(printer->out, event);
+			append(printer->out, " */");
+		}
 		fill_duration(printer, step->duration_ns);
 	} else {
 		return false;

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Shows each number by the best name that is known for it: the
- * kernel's name for a flag or an enum, or a symbol.
+ * Shows each value as the kernel would: by its name, as a symbol, or with the
+ * sign and base that its format gives it.
  */
-#include <arpa/inet.h>
 #include <string.h>
 
 #include "read/extras.h"
 #include "view/append.h"
 #include "view/arguments.h"
+#include "view/bytes.h"
 #include "view/marker.h"
 #include "view/values.h"
 
 #define KERNEL_TEXT_64 0xffffffff80000000ULL
 #define KERNEL_TEXT_32 0xc0000000ULL
-
-static void append_hex(GString *line, uint64_t number)
-{
-	append(line, "0x");
-	append_number(line, number, 16, 0, 0);
-}
+#define MINOR_BITS 20
 
 static bool append_symbol(GString *line, const struct tmr_event *event,
 			  uint64_t address)
@@ -43,111 +38,96 @@ static void append_address(GString *line, const struct tmr_event *event,
 		append_hex(line, address);
 }
 
-void append_result(GString *line, int64_t ret)
-{
-	const char *name = tmr_errno_name(ret);
-
-	/* No count or descriptor is this large, but addresses are. */
-	if (!name && (ret > UINT32_MAX || ret < INT32_MIN))
-		append_hex(line, ret);
-	else
-		append_signed(line, ret);
-	if (name) {
-		g_string_append_c(line, ' ');
-		append(line, name);
-	}
-}
-
-/* Our own probes have fields for which no format of the kernel's is right. */
-static const char *own_name(const struct tmr_event *event,
-			    const struct tmr_field *field, uint64_t number)
+/* What is known without the kernel's format, which a trace may lack */
+static bool append_known(GString *line, const struct tmr_event *event,
+			 const struct tmr_field *field, uint64_t number)
 {
 	const struct tmr_event_type *type = event->type;
 
 	if (field == type->payload.known[TMR_KEY_VEC] &&
-	    g_str_has_prefix(type->name, "softirq_"))
-		return tmr_softirq_name(number);
-	return NULL;
+	    g_str_has_prefix(type->name, "softirq_") &&
+	    tmr_softirq_name(number)) {
+		append(line, tmr_softirq_name(number));
+		return true;
+	}
+	if (g_str_has_suffix(field->name, "dev") && field->bits == 32 &&
+	    (g_str_has_prefix(type->full_name, "block:") ||
+	     !strcmp(type->name, "lttng_statedump_block_device"))) {
+		g_string_append_printf(line, "%u,%u",
+				       (uint32_t)number >> MINOR_BITS,
+				       (uint32_t)number % (1 << MINOR_BITS));
+		return true;
+	}
+	return false;
 }
 
-static bool append_name(GString *line, const struct tmr_event *event,
-			const struct tmr_field *field,
-			const struct tmr_style *style, uint64_t number)
+/* A prototype's "unsigned long" is often an address. */
+static bool looks_like_address(const struct tmr_field *field, uint64_t bits)
 {
-	const char *name = own_name(event, field, number);
-	g_autoptr(GString) names = NULL;
+	return field->element == TMR_VALUE_UNSIGNED &&
+	       (bits >> 40 || g_str_has_suffix(field->name, "addr") ||
+		g_str_has_suffix(field->name, "address"));
+}
 
-	if (event->type->kind == TMR_EVENT_SYSCALL_ENTRY)
-		return append_argument(line, event->type, field, number);
-	if (name)
-		append(line, name);
-	if (name || !style->names)
-		return name;
-	names = g_string_new(NULL);
-	return tmr_style_name(style, field, number, names) &&
-	       append_text(line, names->str);
+static bool has_prototype(const struct tmr_event_type *type)
+{
+	return type->syscall || g_str_has_prefix(type->full_name, "kprobe:") ||
+	       g_str_has_prefix(type->full_name, "kretprobe:");
+}
+
+static void append_digits(GString *line, const struct tmr_field *field,
+			  unsigned int base, bool is_signed, uint64_t bits)
+{
+	unsigned int unused = 64 - field->bits;
+
+	if (base == 16)
+		append_hex(line, bits);
+	else if (base == 8)
+		append_octal(line, bits);
+	else if (is_signed)
+		append_signed(line, (int64_t)(bits << unused) >> unused);
+	else
+		append_number(line, bits, 10, 0, 0);
 }
 
 static void append_integer(GString *line, const struct tmr_event *event,
 			   const struct tmr_field *field,
 			   const struct tmr_style *style, uint64_t number)
 {
-	uint64_t bits = number & (UINT64_MAX >> (64 - field->bits));
-	bool is_signed = field->element == TMR_VALUE_SIGNED;
-	/* An "unsigned long" argument that is this large is an address. */
-	bool hex = field->base == 16 || style->hex || style->flags ||
-		   (event->type->syscall && !is_signed && bits >> 40);
-	bool in_kernel = bits >= KERNEL_TEXT_64 ||
-			 (hex && field->bits == 32 && bits >= KERNEL_TEXT_32);
+	bool is_signed = field->element == TMR_VALUE_SIGNED || style->is_signed;
+	unsigned int base =
+		field->base == 10 && style->base ? style->base : field->base;
+	uint64_t bits = tmr_field_bits(field, number);
+	const char *string =
+		style->string ? tmr_extras_string(event->extras, bits) : NULL;
+	bool in_kernel;
 
-	if (append_name(line, event, field, style, number))
+	if (string) {
+		append_quoted(line, string);
 		return;
-	if ((style->code || (in_kernel && !is_signed)) &&
-	    append_symbol(line, event, bits))
-		return;
-	if (hex) {
-		append_hex(line, bits);
-	} else if (field->base == 8 && bits) {
-		g_string_append_c(line, '0');
-		append_number(line, bits, 8, 0, 0);
-	} else if (is_signed) {
-		append_signed(line, (int64_t)number);
-	} else {
-		append_number(line, number, 10, 0, 0);
 	}
+	if (has_prototype(event->type)) {
+		if (append_argument(line, event, field, number))
+			return;
+		if (looks_like_address(field, bits))
+			base = 16;
+	} else if (append_known(line, event, field, number)) {
+		return;
+	}
+	in_kernel = bits >= KERNEL_TEXT_64 ||
+		    (base == 16 && field->bits == 32 && bits >= KERNEL_TEXT_32);
+	if (!(style->code || (in_kernel && !is_signed)) ||
+	    !append_symbol(line, event, bits))
+		append_digits(line, field, base, is_signed, bits);
 }
 
-static bool append_inet(GString *line, const struct tmr_field *field,
-			const struct tmr_style *style, struct tmr_value value)
+static bool append_phrase(GString *line, const struct tmr_event *event,
+			  const struct tmr_phrase *phrase)
 {
-	union {
-		uint8_t bytes[sizeof(struct sockaddr_in6)];
-		struct sockaddr_in v4;
-		struct sockaddr_in6 v6;
-	} raw = { 0 };
-	char text[INET6_ADDRSTRLEN];
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (!(style->inet || style->socket) || field->bits != 8)
-		return false;
-	for (uint64_t i = 0; i < MIN(value.number, sizeof(raw.bytes)); i++)
-		raw.bytes[i] = tmr_value_element(&value, field, i).number;
-
-	if (style->inet && (value.number == 4 || value.number == 16))
-		append(line, inet_ntop(value.number == 4 ? AF_INET : AF_INET6,
-				       raw.bytes, text, sizeof(text)));
-	else if (style->socket && raw.v4.sin_family == AF_INET)
-		g_string_append_printf(line, "%s:%u",
-				       inet_ntop(AF_INET, &raw.v4.sin_addr,
-						 text, sizeof(text)),
-				       ntohs(raw.v4.sin_port));
-	else if (style->socket && raw.v6.sin6_family == AF_INET6)
-		g_string_append_printf(line, "[%s]:%u",
-				       inet_ntop(AF_INET6, &raw.v6.sin6_addr,
-						 text, sizeof(text)),
-				       ntohs(raw.v6.sin6_port));
-	else
-		return false;
-	return true;
+	return tmr_phrase_text(phrase, event, text) &&
+	       append_text(line, text->str);
 }
 
 static void append_value(GString *line, const struct tmr_event *event,
@@ -156,18 +136,29 @@ static void append_value(GString *line, const struct tmr_event *event,
 {
 	if (value.kind == TMR_VALUE_STRING) {
 		append_quoted(line, value.text);
-	} else if (value.kind != TMR_VALUE_ARRAY) {
-		append_integer(line, event, field, style, value.number);
-	} else if (!append_inet(line, field, style, value)) {
-		g_string_append_c(line, '[');
-		for (uint64_t i = 0; i < value.number; i++) {
-			if (i)
-				g_string_append_c(line, ',');
-			append_value(line, event, field, style,
-				     tmr_value_element(&value, field, i));
-		}
-		g_string_append_c(line, ']');
+		return;
 	}
+	if (style->phrase && append_phrase(line, event, style->phrase))
+		return;
+	if (append_bytes(line, style->pointee, field, value))
+		return;
+	if (value.kind != TMR_VALUE_ARRAY) {
+		append_integer(line, event, field, style, value.number);
+		return;
+	}
+	g_string_append_c(line, '[');
+	for (uint64_t i = 0; i < value.number; i++) {
+		struct tmr_value element = tmr_value_element(&value, field, i);
+
+		if (i)
+			g_string_append_c(line, ',');
+		if (element.kind == TMR_VALUE_STRING)
+			append_quoted(line, element.text);
+		else
+			append_integer(line, event, field, style,
+				       element.number);
+	}
+	g_string_append_c(line, ']');
 }
 
 static void append_field(GString *line, const struct tmr_event *event,
@@ -194,8 +185,8 @@ void append_payload(GString *line, const struct tmr_event *event,
 		    const char *separator)
 {
 	const struct tmr_fields *fields = &event->type->payload;
-	const struct tmr_style *styles =
-		tmr_extras_styles(event->extras, event->type);
+	const struct tmr_format *format =
+		tmr_extras_format(event->extras, event->type);
 
 	if (append_marker(line, event))
 		return;
@@ -203,8 +194,17 @@ void append_payload(GString *line, const struct tmr_event *event,
 		if (i)
 			append(line, separator);
 		append_field(line, event, &fields->at[i],
-			     styles ? &styles[i] : NULL,
+			     format ? &format->styles[i] : NULL,
 			     tmr_event_value(event, &fields->at[i]));
+	}
+	for (unsigned int i = 0; format && i < format->derived->len; i++) {
+		const struct tmr_derived *derived =
+			&g_array_index(format->derived, struct tmr_derived, i);
+		size_t start = line->len;
+
+		g_string_append_printf(line, "%s%s=", separator, derived->name);
+		if (!append_phrase(line, event, derived->phrase))
+			g_string_truncate(line, start);
 	}
 }
 
@@ -243,15 +243,62 @@ void append_switch(GString *line, const struct tmr_event *event)
 			TMR_KEY_NEXT_PRIO);
 }
 
+/* Whether a frame is ours, or the kernel's way of calling a tracer */
+static bool is_tracing(const struct tmr_event *event, uint64_t address)
+{
+	static const char *const prefixes[] = {
+		"__traceiter_",
+		"perf_trace_",
+		"perf_tp_event",
+		"perf_swevent_",
+		"__perf_event_overflow",
+		"kprobe_ftrace_handler",
+		"aggr_pre_handler",
+		"pre_handler_kretprobe",
+		"fprobe_",
+		"ftrace_ops_",
+		"arch_ftrace_ops_",
+		"ftrace_trampoline",
+		"ftrace_regs_call",
+		"ftrace_call",
+		"ftrace_graph_",
+		"function_graph_enter",
+		"ftrace_return_to_",
+		"return_to_handler",
+		"kretprobe_rethook_",
+		"rethook_trampoline_",
+		"arch_rethook_",
+		"__kretprobe_trampoline",
+	};
+	struct tmr_symbol symbol;
+
+	if (!tmr_extras_symbol(event->extras, address, &symbol))
+		return false;
+	if (symbol.module &&
+	    (!strcmp(symbol.module, "tracemark") ||
+	     g_str_has_prefix(symbol.module, "tracemark_probe_")))
+		return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(symbol.name, prefixes[i]))
+			return true;
+	return false;
+}
+
+/* Only the frames on top are the tracer's doing; deeper ones were traced. */
 static void append_stack(GString *line, const struct tmr_event *event,
 			 const struct tmr_field *field)
 {
 	struct tmr_value stack = tmr_event_context(event, field);
+	bool on_top = true;
 
 	for (uint64_t i = 0; i < stack.number; i++) {
+		uint64_t address = tmr_value_element(&stack, field, i).number;
+
+		on_top = on_top && is_tracing(event, address);
+		if (on_top)
+			continue;
 		append(line, "\n                    => ");
-		append_address(line, event,
-			       tmr_value_element(&stack, field, i).number);
+		append_address(line, event, address);
 	}
 }
 

@@ -23,7 +23,4 @@ void append_context(GString *line, const struct tmr_event *event);
 /* Appends "cat-7 [20] S ==> sh-8 [20]" for a sched_switch. */
 void append_switch(GString *line, const struct tmr_event *event);
 
-/* Appends "3", "0x7f2a4c000000" or "-2 ENOENT". */
-void append_result(GString *line, int64_t ret);
-
 #endif

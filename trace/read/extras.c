@@ -3,8 +3,8 @@
  * Loads the files under a trace's extra/ on demand, and keeps what is still
  * true from one chunk to the next.
  */
-#include <event-parse.h>
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -12,55 +12,156 @@
 
 /* kallsyms has no sizes: past this, an address is in a gap between modules. */
 #define MAX_SYMBOL_SIZE (256 << 10)
+#define SYMBOL_TABLES 8
+
+struct entry {
+	uint64_t address;
+	const char *text; /* NULL where symbols begin that were not saved */
+	const char *module;
+};
+
+/* A file of which each line names an address */
+struct table {
+	char *text;
+	GArray *entries; /* by address */
+	struct stat file;
+	bool checked;
+};
 
 struct tmr_extras {
 	char *dir;
-	struct tep_handle *symbols;
-	off_t symbols_size;
-	bool symbols_checked;
-	GHashTable *styles; /* GArray by type; NULL if dir has no format */
+	/* Snapshots that overlap are read at once, and each has its own symbols. */
+	struct table symbols[SYMBOL_TABLES]; /* the newest first */
+	struct table strings;
+	GHashTable *formats; /* by type; NULL if dir has none for it */
 };
 
-static void load_symbols(struct tmr_extras *extras)
+/* " T name\t[module]" */
+static bool parse_symbol(char *rest, struct entry *entry)
 {
-	g_autofree char *path = g_build_filename(extras->dir, "kallsyms", NULL);
-	g_autofree char *text = NULL;
+	char *module = strstr(rest, "\t[");
+
+	/* An absolute symbol is no address. */
+	if (strlen(rest) < 4 || g_ascii_toupper(rest[1]) == 'A')
+		return false;
+	entry->text = rest[1] == '-' ? NULL : rest + 3;
+	if (module) {
+		*module = '\0';
+		entry->module = g_strchomp(g_strdelimit(module + 2, "]", ' '));
+	}
+	return true;
+}
+
+/* " : \"text\"" */
+static bool parse_string(char *rest, struct entry *entry)
+{
+	char *first = strchr(rest, '"'), *last = strrchr(rest, '"');
+
+	if (first == last)
+		return false;
+	*last = '\0';
+	entry->text = first + 1;
+	return true;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	const struct entry *x = a, *y = b;
+
+	return (x->address > y->address) - (x->address < y->address);
+}
+
+static void clear_table(struct table *table)
+{
+	g_clear_pointer(&table->entries, g_array_unref);
+	g_clear_pointer(&table->text, g_free);
+}
+
+/* Loads the file as the first of @count tables, if it is not that already. */
+static void load_table(struct table *table, size_t count, const char *dir,
+		       const char *name,
+		       bool (*parse)(char *rest, struct entry *entry))
+{
+	g_autofree char *path = g_build_filename(dir, name, NULL);
+	char *text, *line;
 	struct stat st;
 
-	extras->symbols_checked = true;
-	/* Within a session, symbols change only as modules come and go. */
+	table->checked = true;
+	/* Chunks share a file for as long as it does not change. */
 	if (stat(path, &st) || !S_ISREG(st.st_mode) ||
-	    st.st_size == extras->symbols_size ||
+	    (st.st_ino == table->file.st_ino &&
+	     st.st_size == table->file.st_size) ||
 	    !g_file_get_contents(path, &text, NULL, NULL))
 		return;
-	tep_set_loglevel(TEP_LOG_NONE);
-	tep_free(extras->symbols);
-	extras->symbols = tep_alloc();
-	extras->symbols_size = st.st_size;
-	if (extras->symbols)
-		tep_parse_kallsyms(extras->symbols, text);
+	clear_table(&table[count - 1]);
+	memmove(table + 1, table, (count - 1) * sizeof(*table));
+	table->file = st;
+	table->text = text;
+	table->entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+	while ((line = strsep(&text, "\n"))) {
+		struct entry entry = { .address = strtoull(line, &line, 16) };
+
+		/* Under kptr_restrict every symbol is at 0. */
+		if (entry.address && parse(line, &entry))
+			g_array_append_val(table->entries, entry);
+	}
+	g_array_sort(table->entries, compare_entries);
+}
+
+/* The nearest at or before @address. Beyond the last, there is none. */
+static const struct entry *look_up(const struct table *table, uint64_t address)
+{
+	const struct entry *entries;
+	unsigned int low = 0, high;
+
+	if (!table->entries)
+		return NULL;
+	entries = (const struct entry *)table->entries->data;
+	for (high = table->entries->len; low < high;) {
+		unsigned int middle = low + (high - low) / 2;
+
+		if (entries[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low ||
+	    (low == table->entries->len && entries[low - 1].address != address))
+		return NULL;
+	return &entries[low - 1];
 }
 
 bool tmr_extras_symbol(struct tmr_extras *extras, uint64_t address,
 		       struct tmr_symbol *symbol)
 {
-	uint64_t start;
+	const struct entry *entry = NULL;
 
-	if (!extras->symbols_checked)
-		load_symbols(extras);
-	if (!extras->symbols)
+	if (!extras->symbols->checked)
+		load_table(extras->symbols, SYMBOL_TABLES, extras->dir,
+			   "kallsyms", parse_symbol);
+	for (size_t i = 0; i < SYMBOL_TABLES && !(entry && entry->text); i++)
+		entry = look_up(&extras->symbols[i], address);
+	if (!entry || !entry->text ||
+	    address - entry->address > MAX_SYMBOL_SIZE)
 		return false;
-	/* Under kptr_restrict every symbol is at 0, which this also rejects. */
-	start = tep_find_function_address(extras->symbols, address);
-	if (!start || address - start > MAX_SYMBOL_SIZE)
-		return false;
-	symbol->name = tep_find_function(extras->symbols, address);
-	symbol->offset = address - start;
+	*symbol = (struct tmr_symbol){ entry->text, entry->module,
+				       address - entry->address };
 	return true;
 }
 
-static GArray *load_styles(const struct tmr_extras *extras,
-			   const struct tmr_event_type *type)
+const char *tmr_extras_string(struct tmr_extras *extras, uint64_t address)
+{
+	const struct entry *entry;
+
+	if (!extras->strings.checked)
+		load_table(&extras->strings, 1, extras->dir, "printk_formats",
+			   parse_string);
+	entry = look_up(&extras->strings, address);
+	return entry && entry->address == address ? entry->text : NULL;
+}
+
+static struct tmr_format *load_format(const struct tmr_extras *extras,
+				      const struct tmr_event_type *type)
 {
 	g_auto(GStrv) parts = g_strsplit(type->full_name, ":", 2);
 	g_autofree char *path = NULL;
@@ -73,39 +174,38 @@ static GArray *load_styles(const struct tmr_extras *extras,
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
 	    !g_file_get_contents(path, &text, NULL, NULL))
 		return NULL;
-	return tmr_styles_parse(text, &type->payload);
+	return tmr_format_parse(text, &type->payload);
 }
 
-const struct tmr_style *tmr_extras_styles(struct tmr_extras *extras,
-					  const struct tmr_event_type *type)
+const struct tmr_format *tmr_extras_format(struct tmr_extras *extras,
+					   const struct tmr_event_type *type)
 {
-	void *styles;
+	void *format;
 
-	if (!g_hash_table_lookup_extended(extras->styles, type, NULL,
-					  &styles)) {
-		styles = load_styles(extras, type);
-		g_hash_table_insert(extras->styles, (void *)type, styles);
+	if (!g_hash_table_lookup_extended(extras->formats, type, NULL,
+					  &format)) {
+		format = load_format(extras, type);
+		g_hash_table_insert(extras->formats, (void *)type, format);
 	}
-	return styles ? (const void *)((GArray *)styles)->data : NULL;
+	return format;
 }
 
-static void free_styles(void *styles)
+static void free_format(void *format)
 {
-	if (styles)
-		g_array_unref(styles);
+	tmr_format_free(format);
 }
 
-static gboolean is_missing(void *type G_GNUC_UNUSED, void *styles,
+static gboolean is_missing(void *type G_GNUC_UNUSED, void *format,
 			   void *data G_GNUC_UNUSED)
 {
-	return !styles;
+	return !format;
 }
 
 struct tmr_extras *tmr_extras_new(void)
 {
 	struct tmr_extras *extras = g_new0(struct tmr_extras, 1);
 
-	extras->styles = g_hash_table_new_full(NULL, NULL, NULL, free_styles);
+	extras->formats = g_hash_table_new_full(NULL, NULL, NULL, free_format);
 	return extras;
 }
 
@@ -113,14 +213,17 @@ void tmr_extras_move(struct tmr_extras *extras, const char *trace_dir)
 {
 	g_free(extras->dir);
 	extras->dir = g_build_filename(trace_dir, "extra", NULL);
-	extras->symbols_checked = false;
-	g_hash_table_foreach_remove(extras->styles, is_missing, NULL);
+	extras->symbols->checked = false;
+	extras->strings.checked = false;
+	g_hash_table_foreach_remove(extras->formats, is_missing, NULL);
 }
 
 void tmr_extras_free(struct tmr_extras *extras)
 {
-	tep_free(extras->symbols);
-	g_hash_table_destroy(extras->styles);
+	for (size_t i = 0; i < SYMBOL_TABLES; i++)
+		clear_table(&extras->symbols[i]);
+	clear_table(&extras->strings);
+	g_hash_table_destroy(extras->formats);
 	g_free(extras->dir);
 	g_free(extras);
 }

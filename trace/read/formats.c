@@ -1,169 +1,291 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Takes the names of flags and enums, and the bases of numbers, from the
- * "print fmt" of a tracefs format file, as libtraceevent parses it.
+ * Takes the "print fmt" of a tracefs format file apart, so that each field can
+ * be shown under its own name and yet as the kernel would show it.
+ *
+ * The conversions of "dev %d,%d ofs=%lu" are grouped into phrases: those that
+ * read the same field, with only punctuation between them. A phrase that is
+ * just a field gives that field its base and sign. One that makes names or
+ * parts of a field stands for its value. Any other is shown beside the fields,
+ * if the format gives it a name.
  */
 #include <event-parse.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "read/expression.h"
 #include "read/formats.h"
 
-struct name {
-	uint64_t value;
-	const char *text;
+#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define MAX_WIDTH 32
+
+struct conversion {
+	struct tmr_expression expression;
+	const char *before; /* the text since the conversion before */
+	char letter;
+	char extension[3]; /* of %p */
+	unsigned int bits; /* that it takes of a number */
+	int zeros; /* the width, if they are to fill it */
 };
 
-struct parse {
-	const struct tmr_fields *fields;
-	GArray *styles;
+struct tmr_phrase {
+	GArray *conversions;
 };
 
-/* The style of the field that @arg reads as it is, or masked if that is fine. */
-static struct tmr_style *style_of(const struct parse *parse,
-				  const struct tep_print_arg *arg, bool masked)
+static struct conversion *conversion_at(const struct tmr_phrase *phrase,
+					unsigned int i)
 {
-	const struct tmr_field *field;
-
-	while (arg && arg->type != TEP_PRINT_FIELD) {
-		if (arg->type == TEP_PRINT_TYPE)
-			arg = arg->typecast.item;
-		else if (arg->type == TEP_PRINT_OP && masked &&
-			 !strcmp(arg->op.op, "&"))
-			arg = arg->op.left;
-		else
-			return NULL;
-	}
-	field = arg ? tmr_fields_find(parse->fields, arg->field.name) : NULL;
-	if (!field)
-		return NULL;
-	return &g_array_index(parse->styles, struct tmr_style,
-			      field - parse->fields->at);
+	return &g_array_index(phrase->conversions, struct conversion, i);
 }
 
-static void take_names(struct tmr_style *style, bool flags,
-		       const struct tep_print_flag_sym *list)
+static void free_phrase(void *data)
 {
-	if (!style || style->names)
-		return;
-	style->flags = flags;
-	style->names = g_array_new(FALSE, FALSE, sizeof(struct name));
-	for (; list; list = list->next) {
-		struct name name;
-		char *end;
+	struct tmr_phrase *phrase = data;
 
-		if (!list->value || !list->str || !list->str[0])
+	for (unsigned int i = 0; i < phrase->conversions->len; i++)
+		tmr_expression_clear(&conversion_at(phrase, i)->expression);
+	g_array_unref(phrase->conversions);
+	g_free(phrase);
+}
+
+/* Reads what follows a '%'. A star passes over an argument. */
+static const char *scan(const char *at, struct conversion *conversion,
+			const struct tep_print_arg **arg)
+{
+	conversion->bits = 32;
+	at += strspn(at, "-+ #");
+	if (*at == '0')
+		conversion->zeros = (int)MIN(strtoul(at, NULL, 10), MAX_WIDTH);
+	for (; *at && strchr("#0123456789.*hlLzZt", *at); at++) {
+		if (*at == '*' && *arg)
+			*arg = (*arg)->next;
+		else if (*at == 'h')
+			conversion->bits = MAX(conversion->bits / 2, 8);
+		else if (g_ascii_isalpha(*at))
+			conversion->bits = 64;
+	}
+	conversion->letter = *at;
+	at += !!*at;
+	if (conversion->letter != 'p')
+		return at;
+	conversion->bits = 64;
+	for (size_t i = 0; g_ascii_isalnum(*at); at++)
+		if (i + 1 < sizeof(conversion->extension))
+			conversion->extension[i++] = *at;
+	return at;
+}
+
+static bool continues(const struct tmr_phrase *phrase,
+		      const struct conversion *next)
+{
+	const struct conversion *last =
+		conversion_at(phrase, phrase->conversions->len - 1);
+	const char *rest = next->before + strspn(next->before, ",:./-|");
+
+	return next->expression.subject &&
+	       next->expression.subject == last->expression.subject &&
+	       !next->expression.plain && !last->expression.plain &&
+	       (!*rest || !strcmp(rest, "0x"));
+}
+
+static void find_phrases(GPtrArray *phrases, const struct tep_print_fmt *print,
+			 const struct tmr_fields *fields)
+{
+	const struct tep_print_arg *arg = print->args;
+	const char *text = print->format, *at = text;
+	struct tmr_phrase *phrase = NULL;
+
+	while (arg && (at = strchr(at, '%'))) {
+		g_autofree char *before = g_strndup(text, at - text);
+		struct conversion next = { .before = g_intern_string(before) };
+
+		at = scan(at + 1, &next, &arg);
+		if (next.letter == '%' || !arg)
 			continue;
-		name.value = strtoull(list->value, &end, 0);
-		name.text = g_intern_string(list->str);
-		/* The kernel leaves some enums as words, of unknown value. */
-		if (end != list->value)
-			g_array_append_val(style->names, name);
-	}
-}
-
-static void find_names(const struct parse *parse,
-		       const struct tep_print_arg *arg)
-{
-	if (!arg)
-		return;
-	if (arg->type == TEP_PRINT_FLAGS) {
-		take_names(style_of(parse, arg->flags.field, true), true,
-			   arg->flags.flags);
-	} else if (arg->type == TEP_PRINT_SYMBOL) {
-		take_names(style_of(parse, arg->symbol.field, false), false,
-			   arg->symbol.symbols);
-	} else if (arg->type == TEP_PRINT_OP) {
-		find_names(parse, arg->op.left);
-		find_names(parse, arg->op.right);
-	}
-}
-
-/* Pairs each conversion of the printf format with its argument. */
-static void find_bases(const struct parse *parse, const char *format,
-		       const struct tep_print_arg *arg)
-{
-	while (arg && (format = strchr(format, '%'))) {
-		struct tmr_style *style;
-
-		for (format++;
-		     *format && strchr("-+ #0123456789.*hlLzZt", *format);
-		     format++)
-			if (*format == '*' && arg)
-				arg = arg->next;
-		if (!*format || !arg)
-			return;
-		if (*format++ == '%')
-			continue;
-		style = style_of(parse, arg, false);
-		if (style && strchr("pxX", format[-1]))
-			style->hex = true;
-		if (style && format[-1] == 'p' && *format &&
-		    strchr("sSfF", *format))
-			style->code = true;
-		if (style && format[-1] == 'p' && *format == 'I') {
-			style->socket = format[1] == 'S';
-			style->inet = !style->socket;
+		text = at;
+		if (!tmr_expression_init(&next.expression, arg,
+					 next.letter == 's', fields)) {
+			phrase = NULL;
+		} else {
+			if (!phrase || !continues(phrase, &next)) {
+				phrase = g_new(struct tmr_phrase, 1);
+				phrase->conversions =
+					g_array_new(FALSE, FALSE, sizeof(next));
+				g_ptr_array_add(phrases, phrase);
+			}
+			g_array_append_val(phrase->conversions, next);
 		}
 		arg = arg->next;
 	}
 }
 
-static void clear_style(void *data)
+/* "ofs" for a phrase after "ofs=" or "ofs=0x"; otherwise NULL */
+static const char *label_of(const struct tmr_phrase *phrase)
 {
-	struct tmr_style *style = data;
+	const char *before = conversion_at(phrase, 0)->before;
+	const char *end = strrchr(before, '='), *start = end;
+	g_autofree char *label = NULL;
 
-	g_clear_pointer(&style->names, g_array_unref);
+	if (!end || (end[1] && strcmp(end + 1, "0x") != 0))
+		return NULL;
+	while (start > before && strchr(WORD, start[-1]))
+		start--;
+	label = g_strndup(start, end - start);
+	return *label ? g_intern_string(label) : NULL;
 }
 
-GArray *tmr_styles_parse(const char *format, const struct tmr_fields *fields)
+static void take_number(struct tmr_style *style, const struct tmr_field *field,
+			const struct conversion *conversion)
 {
+	char letter = conversion->letter;
+
+	if (letter == 's') {
+		style->string = field->kind == TMR_VALUE_UNSIGNED;
+		style->base = style->string ? 16 : 0;
+		return;
+	}
+	if (letter == 'p' && *conversion->extension) {
+		style->code |= !!strchr("sSfFB", *conversion->extension);
+		memcpy(style->pointee, conversion->extension,
+		       sizeof(style->pointee));
+	}
+	if (style->base)
+		return;
+	style->base = strchr("pxX", letter) ? 16 : letter == 'o' ? 8 : 10;
+	/* A narrower field stays positive as it is promoted. */
+	style->is_signed = strchr("di", letter) &&
+			   conversion->expression.plain &&
+			   field->bits >= MIN(conversion->bits, 32);
+}
+
+static void take_names(struct tmr_style *style, const struct tmr_phrase *phrase)
+{
+	style->phrase = phrase;
+	if (conversion_at(phrase, 0)->expression.flags)
+		style->base = 16;
+}
+
+static void take_phrase(struct tmr_format *format,
+			const struct tmr_fields *fields,
+			const struct tmr_phrase *phrase)
+{
+	const struct conversion *first = conversion_at(phrase, 0);
+	const struct tmr_field *field = first->expression.subject;
+	struct tmr_style *style =
+		field ? &format->styles[field - fields->at] : NULL;
+	const char *label = label_of(phrase);
+	bool own = field && label == field->name;
+	bool names = first->letter == 'c' || phrase->conversions->len > 1 ||
+		     (first->letter == 's' && !first->expression.plain);
+
+	if (style && names && !style->phrase &&
+	    (own || !label || first->expression.names ||
+	     phrase->conversions->len > 1 || !style->base))
+		take_names(style, phrase);
+	else if (style && !names && (first->expression.plain || own || !label))
+		take_number(style, field, first);
+	else if (label && !tmr_fields_find(fields, label) &&
+		 !first->expression.constant && first->letter != 'p')
+		g_array_append_vals(format->derived,
+				    &(struct tmr_derived){ label, phrase }, 1);
+}
+
+/*
+ * libtraceevent takes a name within a list's value, as in { 1 << NAME, "x" },
+ * for 0. A value that is only a name, it leaves alone.
+ */
+static char *without_unknown_values(const char *text)
+{
+	g_autoptr(GRegex) unknown =
+		g_regex_new("\\{[^{}\"]*\\b[A-Z_][A-Z0-9_]{2,}\\b[^{}\"]*\"",
+			    G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace_literal(unknown, text, -1, 0, "{ unknown, \"", 0,
+				       NULL);
+}
+
+struct tmr_format *tmr_format_parse(const char *text,
+				    const struct tmr_fields *fields)
+{
+	g_autofree char *known = without_unknown_values(text);
 	struct tep_handle *tep = tep_alloc();
-	struct parse parse = { fields, NULL };
+	struct tmr_format *format = NULL;
 	struct tep_event *event = NULL;
 
 	tep_set_loglevel(TEP_LOG_NONE);
-	if (tep)
-		tep_parse_format(tep, &event, format, strlen(format), "trace");
+	if (tep && known)
+		tep_parse_format(tep, &event, known, strlen(known), "trace");
 	if (event && event->print_fmt.format) {
-		parse.styles =
-			g_array_new(FALSE, TRUE, sizeof(struct tmr_style));
-		g_array_set_clear_func(parse.styles, clear_style);
-		g_array_set_size(parse.styles, fields->count);
-		find_bases(&parse, event->print_fmt.format,
-			   event->print_fmt.args);
-		for (const struct tep_print_arg *arg = event->print_fmt.args;
-		     arg; arg = arg->next)
-			find_names(&parse, arg);
+		format = g_new(struct tmr_format, 1);
+		format->styles = g_new0(struct tmr_style, fields->count + 1);
+		format->derived =
+			g_array_new(FALSE, FALSE, sizeof(struct tmr_derived));
+		format->phrases = g_ptr_array_new_with_free_func(free_phrase);
+		find_phrases(format->phrases, &event->print_fmt, fields);
+		for (unsigned int i = 0; i < format->phrases->len; i++)
+			take_phrase(format, fields, format->phrases->pdata[i]);
 	}
 	tep_free(tep);
-	return parse.styles;
+	return format;
 }
 
-bool tmr_style_name(const struct tmr_style *style,
-		    const struct tmr_field *field, uint64_t value, GString *out)
+void tmr_format_free(struct tmr_format *format)
 {
-	uint64_t mask = field->bits < 64 ? (1ULL << field->bits) - 1 : ~0ULL;
-	const char *separator = "";
+	if (!format)
+		return;
+	g_ptr_array_unref(format->phrases);
+	g_array_unref(format->derived);
+	g_free(format->styles);
+	g_free(format);
+}
 
-	value &= mask;
-	for (unsigned int i = 0; style->names && i < style->names->len; i++) {
-		const struct name *name =
-			&g_array_index(style->names, struct name, i);
-		uint64_t bits = name->value & mask;
+static void print_number(const struct conversion *conversion, uint64_t number,
+			 GString *out)
+{
+	unsigned int unused = 64 - conversion->bits;
+	uint64_t bits = number << unused >> unused;
+	int zeros = conversion->zeros;
+	char text[MAX_WIDTH + 1];
 
-		if (style->flags && bits ? (value & bits) != bits :
-					   value != bits)
-			continue;
-		g_string_append(out, separator);
-		g_string_append(out, name->text);
-		separator = "|";
-		value &= ~bits;
-		if (!value)
-			return true;
+	if (conversion->letter == 'c')
+		snprintf(text, sizeof(text), "%c", (char)bits);
+	else if (strchr("di", conversion->letter))
+		snprintf(text, sizeof(text), "%0*" PRId64, zeros,
+			 (int64_t)(bits << unused) >> unused);
+	else if (strchr("pxX", conversion->letter))
+		snprintf(text, sizeof(text), "%0*" PRIx64, zeros, bits);
+	else if (conversion->letter == 'o')
+		snprintf(text, sizeof(text), "%#" PRIo64, bits);
+	else
+		snprintf(text, sizeof(text), "%0*" PRIu64, zeros, bits);
+	g_string_append(out, text);
+}
+
+bool tmr_phrase_text(const struct tmr_phrase *phrase,
+		     const struct tmr_event *event, GString *out)
+{
+	const struct conversion *first = conversion_at(phrase, 0);
+	bool alone = phrase->conversions->len == 1;
+
+	g_string_assign(out,
+			g_str_has_suffix(first->before, "0x") ||
+					(alone && strchr("xX", first->letter)) ?
+				"0x" :
+				"");
+	for (unsigned int i = 0; i < phrase->conversions->len; i++) {
+		const struct conversion *each = conversion_at(phrase, i);
+
+		if (i)
+			g_string_append(out, each->before);
+		if (each->letter == 's')
+			tmr_expression_text(&each->expression, event, out);
+		else
+			print_number(
+				each,
+				tmr_expression_number(&each->expression, event),
+				out);
 	}
-	if (*separator)
-		g_string_append_printf(out, "|%#" PRIx64, value);
-	return *separator;
+	g_string_truncate(out, strlen(g_strstrip(out->str)));
+	/* That is what the kernel calls flags of which none is set. */
+	return out->len && strcmp(out->str, "none") != 0;
 }

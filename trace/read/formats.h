@@ -9,21 +9,44 @@
 
 #include "read/event.h"
 
+/* Conversions that make one value, as "%d,%d" does of a device's number */
+struct tmr_phrase;
+
 struct tmr_style {
-	bool hex;
+	unsigned int base; /* 8, 10 or 16; or 0 if the format does not say */
+	bool is_signed;
 	bool code; /* printed as a symbol */
-	bool inet; /* bytes, printed as an IP address */
-	bool socket; /* bytes, printed as a struct sockaddr */
-	bool flags; /* the names are of bits, not of whole values */
-	GArray *names; /* or NULL */
+	bool string; /* the address of a string of the kernel's */
+	char pointee[3]; /* bytes, printed as by this extension of %p */
+	const struct tmr_phrase *phrase; /* or NULL */
 };
 
-/* A struct tmr_style for each of @fields, from a tracefs format; or NULL. */
-GArray *tmr_styles_parse(const char *format, const struct tmr_fields *fields);
+/* What the kernel works out from the fields, as "timeout=%ld" */
+struct tmr_derived {
+	const char *name;
+	const struct tmr_phrase *phrase;
+};
 
-/* Appends "GFP_KERNEL|0x8" or "TCP_CLOSE"; false if @value has no name. */
-bool tmr_style_name(const struct tmr_style *style,
-		    const struct tmr_field *field, uint64_t value,
-		    GString *out);
+struct tmr_format {
+	struct tmr_style *styles; /* one for each field */
+	GArray *derived; /* of struct tmr_derived */
+	GPtrArray *phrases;
+};
+
+/* A value's own bits, without the extension of its sign */
+static inline uint64_t tmr_field_bits(const struct tmr_field *field,
+				      uint64_t number)
+{
+	return field->bits ? number & (UINT64_MAX >> (64 - field->bits)) : number;
+}
+
+/* From the text of a tracefs format; NULL if that cannot be understood. */
+struct tmr_format *tmr_format_parse(const char *text,
+				    const struct tmr_fields *fields);
+void tmr_format_free(struct tmr_format *format);
+
+/* Sets @out, which is not yet safe to show. False if the value has no name. */
+bool tmr_phrase_text(const struct tmr_phrase *phrase,
+		     const struct tmr_event *event, GString *out);
 
 #endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * One argument of a tracefs "print fmt", worked out for our own events.
+ */
+#ifndef TMR_EXPRESSION_H
+#define TMR_EXPRESSION_H
+
+#include <glib.h>
+
+#include "read/event.h"
+
+struct tep_print_arg;
+struct tmr_node;
+
+struct tmr_expression {
+	struct tmr_node *root;
+	const struct tmr_field *subject; /* if it reads just one field */
+	bool constant; /* it reads none */
+	bool plain; /* it is its subject, but for casts */
+	bool names; /* it looks a value up in a list */
+	bool flags; /* of bits */
+};
+
+/*
+ * @wordy says that it should give text, as for a %s, and not a number. False if
+ * @arg needs what a trace does not hold, such as a variable of the kernel.
+ */
+bool tmr_expression_init(struct tmr_expression *expression,
+			 const struct tep_print_arg *arg, bool wordy,
+			 const struct tmr_fields *fields);
+void tmr_expression_clear(struct tmr_expression *expression);
+
+uint64_t tmr_expression_number(const struct tmr_expression *expression,
+			       const struct tmr_event *event);
+
+/* Appends "GFP_KERNEL|0x8" or "TCP_CLOSE"; nothing for a value with no name. */
+void tmr_expression_text(const struct tmr_expression *expression,
+			 const struct tmr_event *event, GString *out);
+
+#endif
