@@ -34,15 +34,13 @@ _tracectl_values() {
 	case $1 in
 	-s | --session) _tracectl_sessions ;;
 	-e | --event | --events) _tracectl_events ;;
-	--on) echo warn sysrq && _tracectl_events ;;
-	--latency) echo wakeup syscall && _tracectl_events ;;
-	--do) echo snapshot stop start ;;
-	--mode) echo stream flight ;;
-	--clock) echo auto tsc monotonic ;;
+	--on | --latency) "$program" help --choices "${1#--}" && _tracectl_events ;;
 	--color) echo auto always never ;;
-	--context) echo tid pid comm uid cgroup pidns irq_state stack ;;
 	--format) echo perfetto ;;
-	-?*) "$program" "$verb" --help 2>/dev/null | grep -qE -- "^ +(-., )?$1(, [a-z-]+)?[= ][A-Z]" ;;
+	-?*)
+		"$program" help --choices "${1#--}"
+		"$program" "$verb" --help 2>/dev/null | grep -qE -- "^ +(-., )?$1(, [a-z-]+)?[= ][A-Z]"
+		;;
 	*) return 1 ;;
 	esac
 }

@@ -5,17 +5,18 @@
 int cmd_create(int argc, const char **argv)
 {
 	static int start;
-	static const struct poptOption table[] = {
+	const struct poptOption table[] = {
 		{ "start", 0, POPT_ARG_NONE, &start, 0, "start at once", NULL },
-		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = cli_session_table },
+		cli_settings_options(TM_IN_SESSION, NULL),
 		POPT_TABLEEND
 	};
 	const char *name = cli_parse(argc, argv, table, 0, 1)[0];
-	struct tracectl_session_options options = cli_session_options(name);
+	struct json_object *request = tm_request("create", NULL);
 
 	if (start)
-		options.flags |= TRACECTL_SESSION_START;
-	if (tracectl_session_create(cli_ctl(), &options))
+		tm_object_set_flag(request, "start", true);
+	tm_settings_free(cli_settings(request, TM_IN_SESSION, name));
+	if (tm_call(cli_ctl(), request))
 		return cli_ctl_fail();
 	cli_report_created();
 	return EXIT_SUCCESS;

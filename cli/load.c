@@ -3,18 +3,23 @@
 #include <string.h>
 
 #include "config.h"
+#include "judge.h"
 #include "session.h"
 
 static int check_file(const char *path)
 {
-	struct json_object *description;
+	g_autoptr(auto_settings) settings = NULL;
+	struct tm_config config;
 	struct tm_error error;
-	int ret = tm_config_load(path, &description, &error);
+	int ret = tm_config_load(&config, path, &error);
 
-	if (ret)
-		return cli_fail(&error);
-	ret = tm_config_write(stdout, description, &error);
-	json_object_put(description);
+	if (!ret) {
+		settings = tm_judge(config.description, TM_IN_SESSION, &error);
+		ret = settings ? tm_config_write(stdout, config.description,
+						 &error) :
+				 tm_config_locate(&config, &error);
+	}
+	tm_config_release(&config);
 	return ret ? cli_fail(&error) : EXIT_SUCCESS;
 }
 
@@ -28,7 +33,7 @@ int cmd_load(int argc, const char **argv)
 		{ "output", 'o', POPT_ARG_STRING, &output, 0,
 		  "write the trace here instead", "DIR" },
 		{ "check", 0, POPT_ARG_NONE, &check, 0,
-		  "only read the file, and print what it says", NULL },
+		  "only check the file, and print what it says", NULL },
 		POPT_TABLEEND
 	};
 	const char *path = cli_parse(argc, argv, table, 1, 1)[0];

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli.h"
 #include "habits.h"
+#include "session_options.h"
 #include "suggest.h"
 
 /* In the order of --help. An entry without a function is a heading. */
@@ -15,7 +15,7 @@ static const struct cli_verb verbs[] = {
 	  "tracectl record -- make -j8\n"
 	  "tracectl record -e sched,block --duration 10s -o io\n"
 	  "tracectl record -e syscalls:openat --filter 'comm ~ \"ssh*\"'\n" },
-	{ "mark", cmd_mark, "TEXT...", "Write a note into the trace",
+	{ "mark", cmd_mark, "TEXT...", "Write a line of text into the trace",
 	  "tracectl mark 'cache is warm'\n" },
 	{ "profile", cmd_profile, "-f FUNCTIONS [OPTIONS] [-- COMMAND...]",
 	  "Count and time every call of kernel functions",
@@ -115,8 +115,18 @@ static int run_verb(int argc, const char **argv)
 
 int cmd_help(int argc, const char **argv)
 {
-	const char *verb = cli_parse(argc, argv, NULL, 0, 1)[0];
+	static const char *option;
+	static const struct poptOption table[] = {
+		{ "choices", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN,
+		  &option, 0, NULL, NULL },
+		POPT_TABLEEND
+	};
+	const char *verb = cli_parse(argc, argv, table, 0, 1)[0];
 
+	if (option) {
+		cli_print_choices(option);
+		return EXIT_SUCCESS;
+	}
 	if (verb)
 		return run_verb(2, (const char *[]){ verb, "--help", NULL });
 

@@ -9,9 +9,9 @@
 #include <tracemark/tracectl.h>
 #include <unistd.h>
 
-#include "config_value.h"
 #include "newest.h"
 #include "read/files.h"
+#include "setting.h"
 
 #define SYSTEM_FOLDER "/var/lib/tracemark"
 
@@ -60,7 +60,8 @@ static struct choice choose_session(const char *name, bool live,
 
 	if (!ctl || tracectl_session_query(ctl, name) ||
 	    tracectl_reply_status(ctl, &session)) {
-		tm_fail(error, ENOENT, "%s",
+		tm_fail_with(
+			error, ENOENT,
 			live ? "you have no session to follow; run 'tracectl create' and 'tracectl start' first" :
 			       "there is no session or trace of yours here; name a trace's folder, or make one with 'tracectl record'");
 	} else if (session.output[0] != '/') {

@@ -81,37 +81,37 @@ static int conclude(const struct recording *recording)
 }
 
 /* Readers learn from the context switches which task caused an event. */
-static bool records_switches(const struct tracectl_session_options *options)
+static bool records_switches(const struct tm_settings *settings)
 {
 	struct tm_patterns patterns = { 0 };
-	bool selected;
+	bool selected = !settings->events->len;
 
-	if (!options->events)
-		return true;
-	tm_patterns_parse(&patterns, options->events, false, NULL);
-	selected = tm_patterns_select(&patterns, "sched:sched_switch",
-				      TM_SOURCE_WRITTEN);
+	for (guint i = 0; i < settings->events->len; i++)
+		tm_patterns_parse(&patterns, settings->events->pdata[i], false,
+				  NULL);
+	selected |= tm_patterns_select(&patterns, "sched:sched_switch",
+				       TM_SOURCE_WRITTEN);
 	tm_patterns_free(&patterns);
-	return selected && !options->filter;
+	return selected && !settings->filter;
 }
 
-static int begin(struct recording *recording,
-		 struct tracectl_session_options options, bool all_tasks)
+/* Takes over the request, which has the settings. */
+static int begin(struct recording *recording, struct json_object *request,
+		 const struct tm_settings *settings, bool all_tasks)
 {
-	pid_t pids[CLI_MAX_PIDS + 1];
-
-	memcpy(pids, options.pids, options.nr_pids * sizeof(*pids));
-	options.pids = pids;
 	if (recording->workload.pid && !all_tasks)
-		pids[options.nr_pids++] = recording->workload.pid;
+		tm_object_append(request, "pids",
+				 json_object_new_int(recording->workload.pid));
 	/* Without pids it would cost the events their fast path. */
-	if (options.nr_pids && !options.contexts && !records_switches(&options))
-		options.contexts = "tid,comm";
-	if (!options.output && !options.url && !access(".", W_OK))
-		options.output_parent = ".";
-	options.flags |= TRACECTL_SESSION_TIED | TRACECTL_SESSION_START;
+	if (tm_object_get(request, "pids") && !settings->contexts->len &&
+	    !records_switches(settings))
+		tm_object_append_words(request, "contexts", "tid,comm");
+	if (!settings->output && !settings->url && !access(".", W_OK))
+		tm_object_set_path(request, "output_parent", ".", NULL);
+	tm_object_set_flag(request, "tied", true);
+	tm_object_set_flag(request, "start", true);
 
-	if (tracectl_session_create(cli_ctl(), &options))
+	if (tm_call(cli_ctl(), request))
 		return cli_ctl_fail();
 	recording->flight = !strcmp(cli_reply_text("mode"), "flight");
 	recording->name = strdup(cli_reply_text("name"));
@@ -135,7 +135,7 @@ static int record(struct recording *recording)
 }
 
 /* As in "-e sched irq -- make", where the command would begin at irq */
-static void note_stray_words(const char **command)
+static void tell_stray_words(const char **command)
 {
 	for (size_t i = 0; command[0] && command[i + 1]; i++) {
 		if (strcmp(command[i + 1], "--") != 0)
@@ -150,7 +150,7 @@ int cmd_record(int argc, const char **argv)
 {
 	static const char *name, *duration;
 	static int all_tasks, quiet;
-	static const struct poptOption table[] = {
+	const struct poptOption table[] = {
 		{ "all-tasks", 'a', POPT_ARG_NONE, &all_tasks, 0,
 		  "the whole machine, not only the command", NULL },
 		{ "duration", 'd', POPT_ARG_STRING, &duration, 0,
@@ -159,24 +159,26 @@ int cmd_record(int argc, const char **argv)
 		  "NAME" },
 		{ "no-progress", 0, POPT_ARG_NONE, &quiet, 0,
 		  "leave the terminal to the command", NULL },
-		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = cli_session_table },
+		cli_settings_options(TM_IN_SESSION, NULL),
 		POPT_TABLEEND
 	};
 	const char **command = cli_parse(argc, argv, table, 0, CLI_COMMAND);
-	struct tracectl_session_options options = cli_session_options(name);
+	struct json_object *request = tm_request("create", NULL);
+	g_autoptr(auto_settings) settings =
+		cli_settings(request, TM_IN_SESSION, name);
 	struct recording recording = { .shows_progress = !quiet };
 	int status;
 
-	if (all_tasks && options.nr_pids)
+	if (all_tasks && settings->pids->len)
 		return cli_usage("give either --all-tasks or --pid");
 	status =
 		workload_prepare(&recording.workload, command,
 				 cli_nonzero(cli_time, "--duration", duration));
 	if (status) {
-		note_stray_words(command);
+		tell_stray_words(command);
 		return status;
 	}
-	status = begin(&recording, options, all_tasks);
+	status = begin(&recording, request, settings, all_tasks);
 	if (!status)
 		return record(&recording);
 	workload_cancel(&recording.workload);

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "config_value.h"
 #include "filter.h"
 #include "pattern.h"
 #include "session.h"
+#include "setting.h"
 #include "text.h"
 #include "words.h"
 
@@ -86,10 +86,11 @@ const char *cli_choice(const char *option, const char *text,
 		       const char *const *choices)
 {
 	struct tm_error error;
+	int choice = text ? tm_choose(choices, text, &error) : 0;
 
-	if (text && tm_choose(choices, text, &text, &error))
+	if (choice < 0)
 		exit(cli_usage("%s: %s", option, error.message));
-	return text;
+	return text ? choices[choice] : NULL;
 }
 
 const char *cli_events(const char *text)
@@ -119,7 +120,7 @@ const char *cli_within(const char *all, const char *events)
 }
 
 /* These are valid, but seldom what was meant, and would match nothing unseen. */
-static void note_futile(const struct tm_test *test)
+static void tell_futile(const struct tm_test *test)
 {
 	if (test->op != TM_TEST_TEXT_EQ && test->op != TM_TEST_TEXT_NE)
 		return;
@@ -145,7 +146,7 @@ const char *cli_filter(const char *const *given)
 	if (tm_filter_parse(&filter, text, &error))
 		exit(cli_usage("%s", error.message));
 	for (unsigned int i = 0; i < filter.nr_tests; i++)
-		note_futile(&filter.tests[i]);
+		tell_futile(&filter.tests[i]);
 	return text;
 }
 

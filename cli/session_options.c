@@ -1,145 +1,160 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns the options of create, record and channel into the library's. */
+/* Makes options of the table of settings, and a request of what they are given. */
 #include <signal.h>
-#include <string.h>
+#include <stdio.h>
 
+#include "context.h"
+#include "judge.h"
 #include "pattern.h"
 #include "session_options.h"
 #include "words.h"
 
 static struct {
-	const char **events, **filter, **contexts, **pids;
-	const char *buffer_size, *subbuf_size;
-	const char *output, *url, *mode, *clock;
-	const char *rotate_size, *rotate_every, *keep;
-	int reserved, live, all_calls;
-} given;
+	const char **words; /* one for each time that the option was given */
+	int flag;
+} given[TM_NR_SETTINGS];
 
-struct poptOption cli_channel_table[] = {
-	{ "events", 'e', POPT_ARG_ARGV, &given.events, 0,
-	  "record these, such as sched,mydrv:*", "EVENTS" },
-	CLI_EVENT_ALIAS(&given.events),
-	{ "filter", 0, POPT_ARG_ARGV, &given.filter, 0,
-	  "only where this holds, such as 'len > 1500'", "EXPRESSION" },
-	{ "context", 0, POPT_ARG_ARGV, &given.contexts, 0,
-	  "add to each event: tid, pid, comm, uid, cgroup, pidns, irq_state, stack, or a counter",
-	  "LIST" },
-	{ "buffer-size", 0, POPT_ARG_STRING, &given.buffer_size, 0,
-	  "memory for each CPU, such as 8M", "SIZE" },
-	{ "subbuf-size", 0, POPT_ARG_STRING, &given.subbuf_size, 0,
-	  "the pieces in which it is written out", "SIZE" },
-	POPT_TABLEEND
-};
-
-struct poptOption cli_session_table[] = {
-	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
-	  "a new or empty folder for the trace", "DIR" },
-	{ "url", 0, POPT_ARG_STRING, &given.url, 0,
-	  "send it to lttng-relayd at net://HOST[:PORT[:PORT]]", "URL" },
-	{ "live", 0, POPT_ARG_NONE, &given.live, 0,
-	  "let viewers at the relay follow it", NULL },
-	{ "mode", 0, POPT_ARG_STRING, &given.mode, 0,
-	  "stream (write all), or flight (keep the newest in memory)", "MODE" },
-	{ "reserved", 0, POPT_ARG_NONE, &given.reserved, 0,
-	  "flight mode in RAM that survives a reboot", NULL },
-	{ "clock", 0, POPT_ARG_STRING, &given.clock, 0,
-	  "auto, tsc or monotonic", "CLOCK" },
-	{ "pid", 'p', POPT_ARG_ARGV, &given.pids, 0,
-	  "only these processes and their children", "PID" },
-	{ "all-calls", 0, POPT_ARG_NONE, &given.all_calls, 0,
-	  "record the daemon's own system calls too", NULL },
-	{ "rotate-size", 0, POPT_ARG_STRING, &given.rotate_size, 0,
-	  "begin a new chunk at this size", "SIZE" },
-	{ "rotate-every", 0, POPT_ARG_STRING, &given.rotate_every, 0,
-	  "begin a new chunk after this time", "TIME" },
-	{ "keep", 0, POPT_ARG_STRING, &given.keep, 0,
-	  "keep only the newest N chunks or dumps", "N" },
-	{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = cli_channel_table },
-	POPT_TABLEEND
-};
-
-struct tracectl_channel_options cli_channel_options(const char *name)
+static const char *placeholder(const struct tm_setting *setting)
 {
-	return (struct tracectl_channel_options){
-		.size = sizeof(struct tracectl_channel_options),
-		.name = cli_name(name),
-		.events = cli_events(cli_join(given.events)),
-		.filter = cli_filter(given.filter),
-		.contexts = cli_plain_spaces(cli_join(given.contexts)),
-		.buffer_size = cli_nonzero(cli_size, "--buffer-size",
-					   given.buffer_size),
-		.subbuf_size = cli_nonzero(cli_size, "--subbuf-size",
-					   given.subbuf_size),
+	static const char *const by_type[] = {
+		[TM_TYPE_SIZE] = "SIZE",
+		[TM_TYPE_TIME] = "TIME",
+		[TM_TYPE_COUNT] = "N",
+		[TM_TYPE_PATH] = "DIR",
+		[TM_TYPE_FILTER] = "EXPRESSION",
+		[TM_TYPE_PATTERNS] = "CAUSE",
+		[TM_TYPE_LATENCY] = "BEGIN,END[,KEY]",
+		[TM_TYPE_EVENTS] = "EVENTS",
+		[TM_TYPE_CONTEXTS] = "LIST",
+		[TM_TYPE_PIDS] = "PID",
 	};
+
+	return by_type[setting->type] ?: g_ascii_strup(setting->member, -1);
 }
 
-static size_t read_pids(pid_t *pids)
+struct poptOption cli_settings_options(enum tm_scope scope, const char *heading)
 {
-	struct json_object *split = json_object_new_object(), *words;
-	size_t count;
+	static struct poptOption table[TM_NR_SETTINGS + 2];
+	struct poptOption *next = table;
 
-	for (size_t i = 0; given.pids && given.pids[i]; i++)
-		tm_object_append_words(split, "pids", given.pids[i]);
-	words = tm_object_get(split, "pids");
-	count = tm_list_length(words);
-	if (given.pids && (!count || count > CLI_MAX_PIDS))
-		exit(cli_usage(
-			"--pid takes from 1 to %d process ids, and got %zu",
-			CLI_MAX_PIDS, count));
+	tm_for_each_setting(setting, scope) {
+		size_t id = setting - tm_setting_table;
 
-	for (size_t i = 0; i < count; i++) {
-		pids[i] = (pid_t)cli_count(
-			"--pid", json_object_get_string(tm_list_item(words, i)),
-			1, INT_MAX);
-		if (kill(pids[i], 0) && errno == ESRCH)
+		if (!setting->help)
+			continue;
+		*next = (struct poptOption){ setting->option,
+					     setting->letter,
+					     POPT_ARG_NONE,
+					     &given[id].flag,
+					     0,
+					     setting->help,
+					     NULL };
+		if (setting->type != TM_TYPE_FLAG) {
+			next->argInfo = POPT_ARG_ARGV;
+			next->arg = &given[id].words;
+			next->argDescrip = placeholder(setting);
+		}
+		next++;
+	}
+	if (scope & tm_setting_table[TM_SETTING_events].scopes)
+		*next = (struct poptOption)CLI_EVENT_ALIAS(
+			&given[TM_SETTING_events].words);
+	return (struct poptOption){ .argInfo = POPT_ARG_INCLUDE_TABLE,
+				    .arg = table,
+				    .descrip = heading };
+}
+
+bool cli_settings_given(void)
+{
+	for (size_t id = 0; id < TM_NR_SETTINGS; id++)
+		if (given[id].words || given[id].flag)
+			return true;
+	return false;
+}
+
+/* A list takes every use of its option, and any other setting the last. */
+static const char *text_of(const struct tm_setting *setting)
+{
+	const char **words = given[setting - tm_setting_table].words;
+
+	if (!words)
+		return given[setting - tm_setting_table].flag ? "yes" : NULL;
+	if (setting->type == TM_TYPE_FILTER)
+		return cli_filter(words);
+	if (tm_setting_is_list(setting))
+		return cli_plain_spaces(cli_join(words));
+	while (words[1])
+		words++;
+	return setting->type == TM_TYPE_PATH ? *words :
+					       cli_plain_spaces(*words);
+}
+
+static void add_setting(struct json_object *request,
+			const struct tm_setting *setting, enum tm_scope scope)
+{
+	const char *text = text_of(setting), *key = tm_setting_key(setting);
+	struct tm_error error;
+
+	if (!text)
+		return;
+	/* Events stay one text, so that "status" shows them as they were typed. */
+	if (setting->type == TM_TYPE_EVENTS) {
+		if (scope == TM_IN_SESSION)
+			text = cli_within(TM_DEFAULT_EVENTS, text);
+		tm_object_append(request, key, json_object_new_string(text));
+	} else if (tm_setting_parse(setting, text, request, &error)) {
+		exit(cli_usage("--%s: %s", setting->option, error.message));
+	} else if (!tm_object_get(request, key) &&
+		   !tm_setting_is_list(setting)) {
+		exit(cli_usage("--%s must be more than 0", setting->option));
+	}
+}
+
+/* Scripts know these by status 2. The daemon refuses the rest, which gives 1. */
+static bool is_wrong_usage(enum tm_scope scope, const struct tm_error *error)
+{
+	static const char *const usage[] = { "/name", "/output", "/live",
+					     "/events", NULL };
+
+	return scope == TM_IN_TRIGGER || g_strv_contains(usage, error->setting);
+}
+
+struct tm_settings *cli_settings(struct json_object *request,
+				 enum tm_scope scope, const char *name)
+{
+	struct tm_settings *settings;
+	struct tm_error error;
+
+	tm_object_set_text(request, "name", name);
+	tm_for_each_setting(setting, scope)
+		add_setting(request, setting, scope);
+	settings = tm_judge(request, scope, &error);
+	if (!settings && is_wrong_usage(scope, &error))
+		exit(cli_usage("%s", error.message));
+	if (!settings)
+		settings = tm_settings_restore(request, scope);
+
+	for (guint i = 0; i < settings->pids->len; i++) {
+		pid_t pid = GPOINTER_TO_INT(settings->pids->pdata[i]);
+
+		if (kill(pid, 0) && errno == ESRCH)
 			exit(cli_error(
 				"there is no process %d; give --pid one that is running",
-				pids[i]));
+				pid));
 	}
-	json_object_put(split);
-	return count;
+	return settings;
 }
 
-struct tracectl_session_options cli_session_options(const char *name)
+void cli_print_choices(const char *option)
 {
-	static const char *const modes[] = { "stream", "flight", NULL };
-	static const char *const clocks[] = { "auto", "tsc", "monotonic",
-					      NULL };
-	static pid_t pids[CLI_MAX_PIDS];
-	struct tracectl_channel_options channel = cli_channel_options(name);
-
-	if (given.output && given.url)
-		exit(cli_usage(
-			"both -o and --url say where the trace goes; give one"));
-	if (given.live && !given.url)
-		exit(cli_usage(
-			"--live is for a relay, and needs --url; here, use 'tracectl view --follow'"));
-	if (given.reserved && !given.mode)
-		given.mode = "flight";
-
-	return (struct tracectl_session_options){
-		.size = sizeof(struct tracectl_session_options),
-		.name = name,
-		.output = given.output,
-		.url = given.url,
-		.mode = cli_choice("--mode", given.mode, modes),
-		.clock = cli_choice("--clock", given.clock, clocks),
-		.events = channel.filter && !channel.events ?
-				  TM_DEFAULT_EVENTS :
-				  cli_within(TM_DEFAULT_EVENTS, channel.events),
-		.filter = channel.filter,
-		.contexts = channel.contexts,
-		.buffer_size = channel.buffer_size,
-		.subbuf_size = channel.subbuf_size,
-		.pids = pids,
-		.nr_pids = read_pids(pids),
-		.rotate_size = cli_nonzero(cli_size, "--rotate-size",
-					   given.rotate_size),
-		.rotate_every_ns = cli_nonzero(cli_time, "--rotate-every",
-					       given.rotate_every),
-		.keep = cli_count("--keep", given.keep, 1, UINT32_MAX),
-		.flags = (given.reserved ? TRACECTL_SESSION_RESERVED : 0) |
-			 (given.live ? TRACECTL_SESSION_LIVE : 0) |
-			 (given.all_calls ? TRACECTL_SESSION_ALL_CALLS : 0),
-	};
+	tm_for_each_setting(setting, TM_IN_SESSION | TM_IN_TRIGGER) {
+		if (g_strcmp0(setting->option, option))
+			continue;
+		for (size_t i = 0; setting->choices[i]; i++)
+			puts(setting->choices[i]);
+		for (unsigned int i = 0;
+		     setting->type == TM_TYPE_CONTEXTS && tm_context_name(i);
+		     i++)
+			puts(tm_context_name(i));
+	}
 }

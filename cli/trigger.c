@@ -2,65 +2,22 @@
 /* tracectl trigger: adds, lists and removes a session's triggers. */
 #include <string.h>
 
-#include "session.h"
+#include "session_options.h"
 #include "status.h"
 
 static struct {
-	const char *on, *latency, **filter, *over, *action, *after, *count;
-	int max, all, json;
+	int all, json;
 } given;
-
-static struct poptOption add_table[] = {
-	{ "on", 0, POPT_ARG_STRING, &given.on, 0, "warn, sysrq or events",
-	  "CAUSE" },
-	{ "latency", 0, POPT_ARG_STRING, &given.latency, 0,
-	  "wakeup, syscall, or two events and the field that pairs them",
-	  "BEGIN,END[,KEY]" },
-	{ "over", 0, POPT_ARG_STRING, &given.over, 0,
-	  "fire when the latency exceeds this", "TIME" },
-	{ "max", 0, POPT_ARG_NONE, &given.max, 0,
-	  "fire at each new worst latency", NULL },
-	{ "filter", 0, POPT_ARG_ARGV, &given.filter, 0,
-	  "only for events where this holds", "EXPRESSION" },
-	{ "do", 0, POPT_ARG_STRING, &given.action, 0, "snapshot, stop or start",
-	  "ACTION" },
-	{ "after", 0, POPT_ARG_STRING, &given.after, 0,
-	  "act this much later, to keep what followed", "TIME" },
-	{ "count", 0, POPT_ARG_STRING, &given.count, 0, "fire at most N times",
-	  "N" },
-	POPT_TABLEEND
-};
 
 static int add_trigger(void)
 {
-	static const char *const actions[] = { "snapshot", "stop", "start",
-					       NULL };
-	struct tracectl_trigger_options options = {
-		.size = sizeof(options),
-		.on = cli_events(given.on),
-		.latency = cli_events(given.latency),
-		.filter = cli_filter(given.filter),
-		.action = cli_choice("--do", given.action, actions),
-		.over_ns = cli_nonzero(cli_time, "--over", given.over),
-		.after_ns = cli_time("--after", given.after),
-		.count = cli_count("--count", given.count, 1, UINT32_MAX),
-	};
-	uint32_t id;
+	struct json_object *request = tm_request("trigger_add", cli_session);
 
-	if (!given.on == !given.latency)
-		return cli_usage("a trigger needs either --on or --latency");
-	if (given.on && (given.over || given.max))
-		return cli_usage(
-			"--over and --max go with --latency, not with --on");
-	if (given.latency && !given.over == !given.max)
-		return cli_usage("--latency needs either --over TIME or --max");
-	if (!given.action)
-		return cli_usage(
-			"the trigger does nothing; add --do snapshot, stop or start");
-
-	if (tracectl_trigger_add(cli_ctl(), cli_session, &options, &id))
+	tm_settings_free(cli_settings(request, TM_IN_TRIGGER, NULL));
+	if (tm_call(cli_ctl(), request))
 		return cli_ctl_fail();
-	cli_say("added trigger %u to %s", id, cli_reply_text("name"));
+	cli_say("added trigger %s to %s",
+		tm_object_text(cli_ctl()->reply, "id"), cli_reply_text("name"));
 	return EXIT_SUCCESS;
 }
 
@@ -131,21 +88,19 @@ static int remove_trigger(const char *number)
 int cmd_trigger(int argc, const char **argv)
 {
 	static const char *const actions[] = { "add", "list", "remove", NULL };
-	static const struct poptOption table[] = {
+	const struct poptOption table[] = {
 		CLI_SESSION_OPTION,
 		{ "json", 0, POPT_ARG_NONE, &given.json, 0, "list: print JSON",
 		  NULL },
 		{ "all", 'a', POPT_ARG_NONE, &given.all, 0,
 		  "remove: every trigger", NULL },
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, add_table, 0,
-		  "Options of add:", NULL },
+		cli_settings_options(TM_IN_TRIGGER, "Options of add:"),
 		POPT_TABLEEND
 	};
 	const char **words = cli_parse(argc, argv, table, 1, 2);
 	const char *action = cli_choice("trigger", words[0], actions);
 
-	if (strcmp(action, "add") != 0 &&
-	    (given.on || given.latency || given.filter || given.action))
+	if (strcmp(action, "add") != 0 && cli_settings_given())
 		return cli_usage(
 			"a trigger is described only to 'trigger add'; afterwards it goes by its number");
 	if (!strcmp(action, "remove"))

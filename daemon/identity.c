@@ -71,11 +71,11 @@ int identity_of_peer(int socket, struct identity *identity,
 json_object *identity_save(const struct identity *identity)
 {
 	json_object *saved = json_object_new_object();
-	json_object *groups = value_list(saved, "groups");
+	json_object *groups = tm_object_list(saved, "groups");
 
-	value_set_number(saved, "pid", identity->pid);
-	value_set_number(saved, "uid", identity->uid);
-	value_set_number(saved, "gid", identity->gid);
+	tm_object_set_number(saved, "pid", identity->pid);
+	tm_object_set_number(saved, "uid", identity->uid);
+	tm_object_set_number(saved, "gid", identity->gid);
 	for (size_t i = 0; i < identity->nr_groups; i++)
 		json_object_array_add(
 			groups, json_object_new_uint64(identity->groups[i]));
@@ -84,15 +84,15 @@ json_object *identity_save(const struct identity *identity)
 
 void identity_load(struct identity *identity, json_object *saved)
 {
-	json_object *groups = value_get(saved, "groups");
+	json_object *groups = tm_object_get(saved, "groups");
 
-	identity->pid = (pid_t)value_number(saved, "pid");
-	identity->uid = value_number(saved, "uid");
-	identity->gid = value_number(saved, "gid");
-	identity->nr_groups = MIN(value_count(groups), MAX_GROUPS);
+	identity->pid = (pid_t)tm_object_number(saved, "pid");
+	identity->uid = tm_object_number(saved, "uid");
+	identity->gid = tm_object_number(saved, "gid");
+	identity->nr_groups = MIN(tm_list_length(groups), MAX_GROUPS);
 	for (size_t i = 0; i < identity->nr_groups; i++)
 		identity->groups[i] =
-			json_object_get_uint64(value_at(groups, i));
+			json_object_get_uint64(tm_list_item(groups, i));
 }
 
 /* Going on as the wrong user is worse than leaving it to the next daemon. */

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "value.h"
+#include "settings.h"
 
 #define MAX_GROUPS 1024
 

@@ -132,7 +132,7 @@ static int on_end(const struct nlmsghdr *header, void *data)
 			       file_attribute, &reply);
 	text = kernel_bytes(&reply, (int)NLMSGERR_ATTR_MSG, NULL);
 	if (text)
-		exchange->result = tm_fail(exchange->error, code, "%s", text);
+		exchange->result = tm_fail_with(exchange->error, code, text);
 	else
 		exchange->result = tm_fail(
 			exchange->error, code,

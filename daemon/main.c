@@ -16,7 +16,7 @@
 #include "output/files.h"
 #include "recover/reserved.h"
 #include "session/autostart.h"
-#include "session/session.h"
+#include "session/table.h"
 #include "session/takeover.h"
 #include "units.h"
 
@@ -32,20 +32,20 @@ static struct {
 	char *sessions;
 } options;
 
-static int read_settings(const char *drain, const char *quota,
-			 struct tm_error *error)
+static int read_values(const char *drain, const char *quota,
+		       struct tm_error *error)
 {
 	static const char *const methods[] = { [DRAIN_SPLICE] = "splice",
 					       [DRAIN_READ] = "read",
 					       [DRAIN_MMAP] = "mmap" };
 
-	if (quota && tm_parse_size(quota, &settings.quota, error))
+	if (quota && tm_parse_size(quota, &daemon_options.quota, error))
 		return -error->code;
 	if (!drain)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
 		if (!strcmp(drain, methods[i])) {
-			settings.drain = i;
+			daemon_options.drain = i;
 			return 0;
 		}
 	}
@@ -86,7 +86,7 @@ static int parse_options(int argc, const char **argv, struct tm_error *error)
 				 result < -1 ? poptStrerror(result) :
 					       "unexpected argument");
 	else
-		result = read_settings(drain, quota, error);
+		result = read_values(drain, quota, error);
 	poptFreeContext(context);
 	if (version) {
 		puts("tracectld " TRACEMARK_VERSION);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The daemon's own messages: to stderr or, once it has detached, to syslog. */
+/* What the daemon says: in its own log, and in notices to a client. */
 #include <glib.h>
 #include <stdio.h>
 #include <syslog.h>
@@ -7,7 +7,7 @@
 #include "message.h"
 #include "text.h"
 
-static gboolean use_syslog;
+static _Atomic gboolean use_syslog;
 
 void daemon_use_syslog(void)
 {
@@ -29,4 +29,17 @@ void daemon_message(const char *format, ...)
 		syslog(LOG_NOTICE, "%s", safe);
 	else
 		fprintf(stderr, "tracectld: %s\n", safe);
+}
+
+void notice(GPtrArray *notices, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	if (notices &&
+	    !g_ptr_array_find_with_equal_func(notices, text, g_str_equal, NULL))
+		g_ptr_array_add(notices, g_steal_pointer(&text));
 }

@@ -16,7 +16,7 @@ typedef struct mnl_socket mnl_socket;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mnl_socket, mnl_socket_close)
 
 static struct mnl_socket *spare;
-static GMutex spare_lock;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static mnl_socket *open_socket(void)
 {
@@ -83,11 +83,11 @@ int netlink_exchange(const struct nlmsghdr *request, GByteArray *answer,
 	if (socket)
 		return exchange_on(socket, request, answer, error);
 
-	g_mutex_lock(&spare_lock);
+	pthread_mutex_lock(&spare_lock);
 	err = exchange_on(spare, request, answer, error);
 	if (err)
 		netlink_clear(mnl_socket_get_fd(spare));
-	g_mutex_unlock(&spare_lock);
+	pthread_mutex_unlock(&spare_lock);
 	return err;
 }
 

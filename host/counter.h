@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The perf counters that a context or a profile can use, by name. */
+/* The perf counters that this machine has. */
 #ifndef TM_COUNTER_H
 #define TM_COUNTER_H
 
-#include <stdbool.h>
 #include <tracemark/abi.h>
 
 #include "error.h"
 
-/* Whether it is a counter's name: page-faults, page_faults, faults, ... */
-bool tm_is_counter(const char *name);
+int tm_counter_check(const struct tm_counter_spec *spec,
+		     struct tm_error *error);
 
 /* Fails if the name is unknown, or this machine lacks the counter. */
 int tm_counter_find(const char *name, struct tm_counter_spec *spec,

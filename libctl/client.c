@@ -70,8 +70,7 @@ const char *tracectl_reply_path(const struct tracectl *ctl)
 
 const char *tracectl_reply_json(const struct tracectl *ctl)
 {
-	return json_object_to_json_string_ext(ctl->reply,
-					      JSON_C_TO_STRING_NOSLASHESCAPE);
+	return tm_object_format(ctl->reply);
 }
 
 struct json_object *tm_reply_session(const struct tracectl *ctl)
@@ -230,17 +229,18 @@ static int judge(struct tracectl *ctl, struct json_object *reply)
 {
 	struct json_object *notices = tm_object_get(reply, "notices");
 	struct json_object *error = tm_object_get(reply, "error");
-	const char *remedy = tm_object_text(error, "remedy");
 	uint64_t code = tm_object_number(error, "code");
 
 	for (size_t i = 0; ctl->on_notice && tm_list_item(notices, i); i++)
-		ctl->on_notice(json_object_get_string(tm_list_item(notices, i)),
-			       ctl->notice_data);
+		ctl->on_notice(tm_list_text(notices, i), ctl->notice_data);
 	if (!error)
 		return 0;
-	return tm_fail(&ctl->error, code && code <= INT_MAX ? (int)code : EIO,
-		       "%s%s%s", tm_object_text(error, "cause"),
-		       *remedy ? "; " : "", remedy);
+	tm_fail(&ctl->error, code && code <= INT_MAX ? (int)code : EIO, "%s",
+		tm_object_text(error, "cause"));
+	snprintf(ctl->error.setting, sizeof(ctl->error.setting), "%s",
+		 tm_object_text(error, "setting"));
+	tm_error_word(&ctl->error, tm_object_text(error, "word"));
+	return tm_error_advise(&ctl->error, tm_object_text(error, "remedy"));
 }
 
 struct json_object *tm_request(const char *name, const char *session)

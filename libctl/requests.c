@@ -7,6 +7,7 @@
 
 #include "client.h"
 #include "config.h"
+#include "setting.h"
 
 /*
  * Copies a caller's structure into ours, which is zeroed. The caller's may be
@@ -46,7 +47,14 @@ static int finish(struct tracectl *ctl, struct json_object *request, int ret)
 static void set_flag(struct json_object *request, const char *key, bool on)
 {
 	if (on)
-		tm_object_set(request, key, json_object_new_boolean(true));
+		tm_object_set_flag(request, key, true);
+}
+
+static void set_number(struct json_object *request, const char *key,
+		       uint64_t number)
+{
+	if (number)
+		tm_object_set_number(request, key, number);
 }
 
 static void set_events(struct json_object *request, const char *events,
@@ -89,6 +97,19 @@ int tracectl_reply_status(const struct tracectl *ctl,
 	return session ? 0 : -ENODATA;
 }
 
+/* Adds the keys of a description that is written as a session file is. */
+static int set_settings(struct json_object *request, const char *text,
+			struct tm_error *error)
+{
+	struct tm_config config;
+	int ret = tm_config_parse(&config, NULL, text, strlen(text), error);
+
+	if (!ret)
+		tm_object_merge(request, config.description);
+	tm_config_release(&config);
+	return ret;
+}
+
 int tracectl_session_create(struct tracectl *ctl,
 			    const struct tracectl_session_options *options)
 {
@@ -102,6 +123,8 @@ int tracectl_session_create(struct tracectl *ctl,
 		ret = tm_fail(&ctl->error, EINVAL,
 			      "a flag is unknown to libtracectl %s; update it",
 			      tracectl_version());
+	if (!ret && ours.settings)
+		ret = set_settings(request, ours.settings, &ctl->error);
 	if (!ret)
 		ret = tm_object_set_path(request, "output", ours.output,
 					 &ctl->error);
@@ -117,12 +140,12 @@ int tracectl_session_create(struct tracectl *ctl,
 	tm_object_set_text(request, "clock", ours.clock);
 	set_events(request, ours.events, ours.filter);
 	tm_object_append_words(request, "contexts", ours.contexts);
-	tm_object_set_number(request, "buffer_size", ours.buffer_size);
-	tm_object_set_number(request, "subbuf_size", ours.subbuf_size);
+	set_number(request, "buffer_size", ours.buffer_size);
+	set_number(request, "subbuf_size", ours.subbuf_size);
 	set_pids(request, ours.pids, ours.nr_pids);
-	tm_object_set_number(request, "rotate_size", ours.rotate_size);
-	tm_object_set_number(request, "rotate_every_ns", ours.rotate_every_ns);
-	tm_object_set_number(request, "keep", ours.keep);
+	set_number(request, "rotate_size", ours.rotate_size);
+	set_number(request, "rotate_every_ns", ours.rotate_every_ns);
+	set_number(request, "keep", ours.keep);
 	return finish(ctl, request, ret);
 }
 
@@ -179,7 +202,7 @@ int tracectl_session_snapshot(struct tracectl *ctl, const char *session,
 {
 	struct json_object *request = tm_request("snapshot", session);
 
-	tm_object_set_number(request, "last_ns", last_ns);
+	set_number(request, "last_ns", last_ns);
 	return finish(
 		ctl, request,
 		tm_object_set_path(request, "output", output, &ctl->error));
@@ -195,8 +218,8 @@ int tracectl_channel_add(struct tracectl *ctl, const char *session,
 	tm_object_set_text(request, "name", ours.name);
 	set_events(request, ours.events, ours.filter);
 	tm_object_append_words(request, "contexts", ours.contexts);
-	tm_object_set_number(request, "buffer_size", ours.buffer_size);
-	tm_object_set_number(request, "subbuf_size", ours.subbuf_size);
+	set_number(request, "buffer_size", ours.buffer_size);
+	set_number(request, "subbuf_size", ours.subbuf_size);
 	return finish(ctl, request, ret);
 }
 
@@ -249,10 +272,10 @@ int tracectl_trigger_add(struct tracectl *ctl, const char *session,
 	tm_object_set_text(request, "latency", ours.latency);
 	tm_object_set_text(request, "filter", ours.filter);
 	tm_object_set_text(request, "do", ours.action);
-	tm_object_set_number(request, "over_ns", ours.over_ns);
+	set_number(request, "over_ns", ours.over_ns);
 	set_flag(request, "max", ours.latency && !ours.over_ns);
-	tm_object_set_number(request, "after_ns", ours.after_ns);
-	tm_object_set_number(request, "count", ours.count);
+	set_number(request, "after_ns", ours.after_ns);
+	set_number(request, "count", ours.count);
 
 	ret = finish(ctl, request, ret);
 	if (!ret && id)
@@ -268,26 +291,28 @@ int tracectl_trigger_remove(struct tracectl *ctl, const char *session,
 	if (id == TRACECTL_ALL_TRIGGERS)
 		set_flag(request, "all", true);
 	else
-		tm_object_set(request, "id", json_object_new_uint64(id));
+		tm_object_set_number(request, "id", id);
 	return tm_call(ctl, request);
 }
 
-int tracectl_session_load(struct tracectl *ctl, const char *path,
-			  const char *name, const char *output)
+static int load(struct tracectl *ctl, const struct tm_config *config,
+		const char *name, const char *output)
 {
-	struct json_object *request;
-	int ret = tm_config_load(path, &request, &ctl->error);
+	struct json_object *request = tm_request("create", NULL);
+	int ret;
 
-	if (ret)
-		return ret;
-	tm_object_set_number(request, "version", TM_PROTOCOL_VERSION);
-	tm_object_set_text(request, "request", "create");
+	tm_object_merge(request, config->description);
 	tm_object_set_text(request, "name", name);
-	if (output) {
+	if (request && output) {
 		json_object_object_del(request, "url");
 		json_object_object_del(request, "live");
 		json_object_object_del(request, "output_parent");
 	}
+	/* What the caller gives is on no line of the file. */
+	if (config->lines && name)
+		json_object_object_del(config->lines, "/name");
+	if (config->lines && output)
+		json_object_object_del(config->lines, "/output");
 
 	ret = finish(
 		ctl, request,
@@ -295,13 +320,18 @@ int tracectl_session_load(struct tracectl *ctl, const char *path,
 	/* That no daemon would listen is not the file's fault. */
 	if (!ret || ret == -EACCES || ctl->fd < 0)
 		return ret;
-	return tm_config_locate(path, &ctl->error);
+	return tm_config_locate(config, &ctl->error);
 }
 
-static void move_keys(struct json_object *to, struct json_object *from)
+int tracectl_session_load(struct tracectl *ctl, const char *path,
+			  const char *name, const char *output)
 {
-	json_object_object_foreach(from, key, value)
-		tm_object_set(to, key, json_object_get(value));
+	struct tm_config config;
+	int ret = tm_config_load(&config, path, &ctl->error) ?:
+			  load(ctl, &config, name, output);
+
+	tm_config_release(&config);
+	return ret;
 }
 
 /* The first [events] section reads better as keys of its channel. */
@@ -311,7 +341,7 @@ static void fold_first_rule(struct json_object *channel)
 
 	if (!tm_list_length(rules))
 		return;
-	move_keys(channel, tm_list_item(rules, 0));
+	tm_object_merge(channel, tm_list_item(rules, 0));
 	json_object_array_del_idx(rules, 0, 1);
 }
 
@@ -323,9 +353,9 @@ static struct json_object *fold(struct json_object *description)
 
 	for (size_t i = 0; i < tm_list_length(channels); i++)
 		fold_first_rule(tm_list_item(channels, i));
-	if (!strcmp(tm_object_text(first, "name"), "default")) {
+	if (!strcmp(tm_object_text(first, "name"), TM_DEFAULT_CHANNEL)) {
 		json_object_object_del(first, "name");
-		move_keys(description, first);
+		tm_object_merge(description, first);
 		json_object_array_del_idx(channels, 0, 1);
 	}
 	return description;

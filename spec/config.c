@@ -7,31 +7,30 @@
 #include <string.h>
 
 #include "config.h"
-#include "config_value.h"
 #include "ini_text.h"
+#include "setting.h"
 #include "suggest.h"
+#include "text.h"
 #include "units.h"
-
-#define DEFAULT_CHANNEL "default"
 
 struct parser {
 	struct tm_ini ini; /* first, so that callbacks find the rest */
 	const char *path; /* in whose folder relative paths begin */
-	struct json_object *description;
+	struct tm_config *config;
 	struct json_object *object; /* what the present section fills */
-	enum tm_section section;
-	unsigned int section_line;
-	uint32_t seen; /* a bit for each key of this section */
+	enum tm_scope section;
+	char place[TM_PLACE_SIZE]; /* of that object, as in "/channels/1" */
+	bool seen[TM_NR_SETTINGS]; /* in this section */
 	bool had_session;
 };
 
 static const struct {
 	const char *name;
-	enum tm_section section;
+	enum tm_scope section;
 } sections[] = {
 	{ "session", TM_IN_SESSION },
 	{ "channel", TM_IN_CHANNEL },
-	{ "events", TM_IN_EVENTS },
+	{ "events", TM_IN_RULE },
 	{ "trigger", TM_IN_TRIGGER },
 };
 
@@ -40,48 +39,67 @@ static const char *section_name(unsigned int mask)
 	return sections[__builtin_ctz(mask)].name;
 }
 
-static const char *trigger_fault(struct json_object *trigger)
+/* Remembers that the present line has the section, a key of it, or a word of that. */
+static void remember(struct parser *parser, const char *key, const char *word,
+		     int length)
 {
-	bool on = tm_object_get(trigger, "on");
-	bool latency = tm_object_get(trigger, "latency");
-	unsigned int limits = !!tm_object_number(trigger, "over_ns") +
-			      !!tm_object_number(trigger, "max");
+	struct json_object *lines = parser->config->lines;
+	char place[TM_PLACE_SIZE + 320], numbers[64];
+	const char *earlier;
 
-	if (on == latency)
-		return "a trigger needs either 'on' or 'latency'";
-	if (on && limits)
-		return "'over' and 'max' go with 'latency', not with 'on'";
-	if (latency && limits != 1)
-		return "a latency needs either 'over = TIME' or 'max = yes'";
-	if (!tm_object_get(trigger, "do"))
-		return "the trigger does nothing; add 'do = snapshot', stop or start";
-	return NULL;
+	snprintf(place, sizeof(place), "%s%s%s%s%.*s", parser->place,
+		 *key ? "/" : "", key, length ? " " : "", length, word);
+	earlier = tm_object_text(lines, place);
+	if (snprintf(numbers, sizeof(numbers), "%s%c%u", earlier,
+		     *earlier ? ',' : ':',
+		     parser->ini.line) < (int)sizeof(numbers))
+		tm_object_set_text(lines, place, numbers);
 }
 
-static int end_section(struct parser *parser)
+int tm_config_locate(const struct tm_config *config, struct tm_error *error)
 {
-	const char *fault = NULL;
+	char place[sizeof(error->setting) + sizeof(error->word)];
+	const char *lines;
+	char *end;
 
-	if (parser->section == TM_IN_TRIGGER)
-		fault = trigger_fault(parser->object);
-	else if (!tm_object_get(parser->object, "events") &&
-		 (parser->section == TM_IN_EVENTS ||
-		  tm_object_get(parser->object, "filter")))
-		fault = "this section names no events; add 'events = ...'";
-	if (!fault)
-		return 0;
-	parser->ini.line = parser->section_line;
-	return tm_fail(parser->ini.error, EINVAL, "%s", fault);
+	/* The word, or else its setting, or else the section that lacks it */
+	snprintf(place, sizeof(place), "%s %s", error->setting, error->word);
+	end = place + strlen(error->setting);
+	while (!*(lines = tm_object_text(config->lines, place)) &&
+	       end > place) {
+		*end = '\0';
+		if (!tm_object_get(config->lines, place))
+			end = strrchr(place, '/') ?: place;
+	}
+	return tm_error_prepend(error, "%s%s: ", config->path, lines);
 }
 
+/* Begins an object in a list of parent, whose place the parser has. */
+static void begin_part(struct parser *parser, struct json_object *parent,
+		       const char *list)
+{
+	size_t used = strlen(parser->place);
+
+	snprintf(parser->place + used, sizeof(parser->place) - used, "/%s/%zu",
+		 list, tm_list_length(tm_object_get(parent, list)));
+	parser->object =
+		tm_object_append(parent, list, json_object_new_object());
+	remember(parser, "", "", 0);
+}
+
+/* Gives the parser its place too. */
 static struct json_object *find_channel(struct parser *parser, const char *name)
 {
 	struct json_object *all =
-		tm_object_get(parser->description, "channels");
+		tm_object_get(parser->config->description, "channels");
 
 	for (size_t i = 0; i < tm_list_length(all); i++) {
-		if (!strcmp(tm_object_text(tm_list_item(all, i), "name"), name))
-			return tm_list_item(all, i);
+		if (strcmp(tm_object_text(tm_list_item(all, i), "name"),
+			   name) != 0)
+			continue;
+		snprintf(parser->place, sizeof(parser->place), "/channels/%zu",
+			 i);
+		return tm_list_item(all, i);
 	}
 	return NULL;
 }
@@ -100,8 +118,7 @@ static int begin_channel(struct parser *parser, const char *name)
 			error, EINVAL,
 			"there is a [channel %s] already; more events go under [events %s]",
 			name, name);
-	parser->object = tm_object_append(parser->description, "channels",
-					  json_object_new_object());
+	begin_part(parser, parser->config->description, "channels");
 	tm_object_set_text(parser->object, "name", name);
 	return 0;
 }
@@ -111,15 +128,13 @@ static int begin_events(struct parser *parser, const char *name)
 	struct json_object *channel;
 
 	if (!*name)
-		name = DEFAULT_CHANNEL;
+		name = TM_DEFAULT_CHANNEL;
 	channel = find_channel(parser, name);
-	if (!channel && strcmp(name, DEFAULT_CHANNEL) != 0)
+	if (!channel && strcmp(name, TM_DEFAULT_CHANNEL) != 0)
 		return tm_fail(parser->ini.error, EINVAL,
 			       "there is no [channel %.64s] above; add it",
 			       name);
-	parser->object =
-		tm_object_append(channel ? channel : parser->description,
-				 "rules", json_object_new_object());
+	begin_part(parser, channel ?: parser->config->description, "rules");
 	return 0;
 }
 
@@ -130,33 +145,29 @@ static int begin_session(struct parser *parser, const char *name)
 			parser->ini.error, EINVAL,
 			"there is a [session] already; use one file for each session");
 	parser->had_session = true;
-	parser->object = parser->description;
+	parser->object = parser->config->description;
 	if (!*name)
 		return 0;
 	tm_object_set_text(parser->object, "name", name);
+	remember(parser, "name", "", 0);
 	return tm_check_name(name, parser->ini.error);
 }
 
-static int begin_section(struct parser *parser, enum tm_section section,
+static int begin_section(struct parser *parser, enum tm_scope section,
 			 const char *name)
 {
-	int ret = end_section(parser);
-
-	if (ret)
-		return ret;
 	parser->section = section;
-	parser->section_line = parser->ini.line;
-	parser->seen = 0;
+	parser->place[0] = '\0';
+	memset(parser->seen, 0, sizeof(parser->seen));
 
 	if (section == TM_IN_SESSION)
 		return begin_session(parser, name);
 	if (section == TM_IN_CHANNEL)
 		return begin_channel(parser, name);
-	if (section == TM_IN_EVENTS)
+	if (section == TM_IN_RULE)
 		return begin_events(parser, name);
 	/* A trigger's name is only a label for the file's readers. */
-	parser->object = tm_object_append(parser->description, "triggers",
-					  json_object_new_object());
+	begin_part(parser, parser->config->description, "triggers");
 	return 0;
 }
 
@@ -173,11 +184,11 @@ static int on_section(struct tm_ini *ini, const char *heading)
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(rest, "\""), rest);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		if (!strcasecmp(kind, sections[i].name))
-			return begin_section((struct parser *)ini,
-					     sections[i].section,
-					     strcasecmp(name, DEFAULT_CHANNEL) ?
-						     name :
-						     DEFAULT_CHANNEL);
+			return begin_section(
+				(struct parser *)ini, sections[i].section,
+				strcasecmp(name, TM_DEFAULT_CHANNEL) ?
+					name :
+					TM_DEFAULT_CHANNEL);
 		tm_suggest(&near, sections[i].name, sections[i].name);
 	}
 	tm_fail(ini->error, EINVAL, "[%.60s] is not a known section", heading);
@@ -215,32 +226,68 @@ static int check_version(const char *value, struct tm_error *error)
 		value, TM_CONFIG_VERSION);
 }
 
-static int set_key(struct parser *parser, const struct tm_config_key *key,
+static int set_path(struct parser *parser, const struct tm_setting *setting,
+		    const char *value)
+{
+	const char *slash = *value == '/' ? NULL : strrchr(parser->path, '/');
+	struct tm_error *error = parser->ini.error;
+	char *path;
+	int ret;
+
+	if (*value == '~' || *value == '$')
+		return tm_fail(
+			error, EINVAL,
+			"no shell expands '%.60s' here; write the whole path",
+			value);
+	if (!strncmp(value, "\u201c", 3) || !strncmp(value, "\u2018", 3))
+		return tm_fail(
+			error, EINVAL,
+			"the curly quotes of %.60s would be part of the path; use straight ones, or none",
+			value);
+	if (asprintf(&path, "%.*s%s",
+		     slash ? (int)(slash - parser->path) + 1 : 0, parser->path,
+		     value) < 0)
+		return tm_fail_memory(error);
+	ret = tm_setting_parse(setting, path, parser->object, error);
+	free(path);
+	return ret;
+}
+
+static int set_key(struct parser *parser, const struct tm_setting *setting,
 		   const char *value)
 {
-	bool is_list =
-		key->type == TM_KEY_EVENTS || key->type == TM_KEY_CONTEXTS;
+	bool *seen = &parser->seen[setting - tm_setting_table];
 	struct tm_error *error = parser->ini.error;
-	uint32_t bit = 1U << (key - tm_config_keys);
 
-	if (!(key->sections & parser->section))
+	if (!(setting->scopes & parser->section))
 		return tm_fail(
 			error, EINVAL,
 			"'%s' has no meaning under [%s]; move it to [%s]",
-			key->name, section_name(parser->section),
-			section_name(key->sections));
-	if (parser->seen & bit && !is_list)
+			setting->option, section_name(parser->section),
+			section_name(setting->scopes));
+	if (*seen && !tm_setting_is_list(setting))
 		return tm_fail(error, EINVAL,
 			       "'%s' is set twice in this section; remove one",
-			       key->name);
-	parser->seen |= bit;
+			       setting->option);
+	*seen = true;
 	if (!*value)
 		return tm_fail(
 			error, EINVAL,
 			"'%s' has no value; give one, or remove the line",
-			key->name);
-	if (tm_config_set(parser->object, key, value, parser->path, error))
-		return tm_error_prepend(error, "%s: ", key->name);
+			setting->option);
+	if (setting->type == TM_TYPE_PATH ?
+		    set_path(parser, setting, value) :
+		    tm_setting_parse(setting, value, parser->object, error))
+		return tm_error_prepend(error, "%s: ", setting->option);
+
+	remember(parser, tm_setting_key(setting), "", 0);
+	while (tm_setting_is_list(setting) &&
+	       *(value += strspn(value, TM_LIST_SEPARATORS "!"))) {
+		int length = (int)strcspn(value, TM_LIST_SEPARATORS);
+
+		remember(parser, tm_setting_key(setting), value, length);
+		value += length;
+	}
 	return 0;
 }
 
@@ -250,11 +297,12 @@ static int on_key(struct tm_ini *ini, const char *name, const char *value)
 
 	if (same_key(name, "version"))
 		return check_version(value, ini->error);
-	for (const struct tm_config_key *key = tm_config_keys; key->name;
-	     key++) {
-		if (same_key(name, key->name))
-			return set_key((struct parser *)ini, key, value);
-		tm_suggest(&near, key->name, key->name);
+	tm_for_each_setting(setting, TM_IN_SESSION | TM_IN_TRIGGER) {
+		if (!setting->option)
+			continue;
+		if (same_key(name, setting->option))
+			return set_key((struct parser *)ini, setting, value);
+		tm_suggest(&near, setting->option, setting->option);
 	}
 	tm_fail(ini->error, EINVAL, "'%.60s' is not a known key", name);
 	if (!tm_suggestions_append(&near, ini->error))
@@ -281,77 +329,62 @@ static void name_after_file(struct json_object *description, const char *path)
 		tm_object_set_text(description, "name", name);
 }
 
-static int too_large(const char *path, struct tm_error *error)
-{
-	return tm_fail(error, EFBIG,
-		       "%s is larger than %d KiB, the limit for a session file",
-		       path, TM_MAX_CONFIG_SIZE >> 10);
-}
-
-int tm_config_parse(const char *path, const char *text, size_t size,
-		    struct json_object **description, struct tm_error *error)
+int tm_config_parse(struct tm_config *config, const char *path,
+		    const char *text, size_t size, struct tm_error *error)
 {
 	struct parser parser = {
 		.ini = { on_section, on_key, error, 0 },
-		.path = is_stream(path) ? "" : path,
+		.path = !path || is_stream(path) ? "" : path,
+		.config = config,
+		.object = json_object_new_object(),
 		.section = TM_IN_SESSION,
-		.section_line = 1,
 	};
 	int ret;
 
-	if (size > TM_MAX_CONFIG_SIZE)
-		return too_large(path, error);
-	parser.description = json_object_new_object();
-	parser.object = parser.description;
-	if (!parser.description)
+	*config = (struct tm_config){ path ?: "settings", parser.object,
+				      json_object_new_object() };
+	if (!parser.object)
 		return tm_fail_memory(error);
+	if (size > TM_MAX_CONFIG_SIZE)
+		return tm_fail(
+			error, EFBIG,
+			"%s is larger than %d KiB, the limit for a session file",
+			config->path, TM_MAX_CONFIG_SIZE >> 10);
 
 	ret = tm_ini_read(&parser.ini, text, size);
-	if (!ret)
-		ret = end_section(&parser);
-	if (!ret && !parser.had_session &&
-	    !json_object_object_length(parser.description))
+	if (!ret && path && !parser.had_session &&
+	    !json_object_object_length(config->description))
 		ret = tm_fail(
 			error, EINVAL,
 			"the file describes no session; begin with [session]");
-	if (ret) {
-		json_object_put(parser.description);
-		return tm_error_prepend(error, "%s:%u: ", path,
+	if (ret)
+		return tm_error_prepend(error, "%s:%u: ", config->path,
 					parser.ini.line);
-	}
-	if (!is_stream(path))
-		name_after_file(parser.description, path);
-	*description = parser.description;
+	name_after_file(config->description, parser.path);
 	return 0;
 }
 
-char *tm_config_read(const char *path, size_t *size, struct tm_error *error)
-{
-	char *text = calloc(1, TM_MAX_CONFIG_SIZE + 2);
-	FILE *file = text ? fopen(path, "re") : NULL;
-
-	if (file)
-		*size = fread(text, 1, TM_MAX_CONFIG_SIZE + 1, file);
-	if (!file || ferror(file)) {
-		tm_fail_errno(error, "cannot read %s", path);
-		free(text);
-		text = NULL;
-	}
-	if (file)
-		fclose(file);
-	return text;
-}
-
-int tm_config_load(const char *path, struct json_object **description,
+int tm_config_load(struct tm_config *config, const char *path,
 		   struct tm_error *error)
 {
-	size_t size = 0;
-	char *text = tm_config_read(path, &size, error);
+	char *text = malloc(TM_MAX_CONFIG_SIZE + 1);
+	FILE *file = text ? fopen(path, "re") : NULL;
+	size_t size = file ? fread(text, 1, TM_MAX_CONFIG_SIZE + 1, file) : 0;
 	int ret;
 
-	if (!text)
-		return -error->code;
-	ret = tm_config_parse(path, text, size, description, error);
+	*config = (struct tm_config){ 0 };
+	if (!file || ferror(file))
+		ret = tm_fail_errno(error, "cannot read %s", path);
+	else
+		ret = tm_config_parse(config, path, text, size, error);
+	if (file)
+		fclose(file);
 	free(text);
 	return ret;
+}
+
+void tm_config_release(struct tm_config *config)
+{
+	json_object_put(config->description);
+	json_object_put(config->lines);
 }

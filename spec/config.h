@@ -13,24 +13,30 @@
 
 struct json_object;
 
+struct tm_config {
+	const char *path;
+	struct json_object *description;
+	struct json_object *lines; /* by place, as in "/triggers/0/do": ":12" */
+};
+
 /*
- * Each gives a description that the caller puts. A mistake is reported as
- * "PATH:LINE: ...". A session that names itself nowhere is named after the
- * file. A relative output folder is taken from the file's folder.
+ * These check each value, but leave it to tm_judge() how they go together. A
+ * mistake is reported as "PATH:LINE: ...". A session that names itself nowhere is
+ * named after the file, and a relative path begins at the file's folder. A NULL
+ * path stands for text that is in no file.
  */
-int tm_config_load(const char *path, struct json_object **description,
+int tm_config_load(struct tm_config *config, const char *path,
 		   struct tm_error *error);
-int tm_config_parse(const char *path, const char *text, size_t size,
-		    struct json_object **description, struct tm_error *error);
-
-/* Gives up to one byte more than the limit allows, and a NUL; to free(). */
-char *tm_config_read(const char *path, size_t *size, struct tm_error *error);
+int tm_config_parse(struct tm_config *config, const char *path,
+		    const char *text, size_t size, struct tm_error *error);
+/* Also after a failure */
+void tm_config_release(struct tm_config *config);
 
 /*
- * For an error that the file's description met later: prepends the path, and
- * the lines that the message speaks of. Returns the error's -code.
+ * For an error that the description met later: prepends the path, and the lines
+ * of the setting at fault. Returns the error's -code.
  */
-int tm_config_locate(const char *path, struct tm_error *error);
+int tm_config_locate(const struct tm_config *config, struct tm_error *error);
 
 /* Writes what tm_config_parse() reads back as the same description. */
 int tm_config_write(FILE *file, struct json_object *description,

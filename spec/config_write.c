@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "config.h"
-#include "config_keys.h"
 #include "filter.h"
 #include "ini_text.h"
-#include "object.h"
+#include "setting.h"
 #include "units.h"
 
 struct writer {
@@ -68,14 +67,11 @@ static void write_list(struct writer *writer, const char *key,
 	struct json_object *split = json_object_new_object(), *words;
 
 	for (size_t i = 0; i < tm_list_length(list); i++)
-		tm_object_append_words(
-			split, key,
-			json_object_get_string(tm_list_item(list, i)));
+		tm_object_append_words(split, key, tm_list_text(list, i));
 	words = tm_object_get(split, key);
 
 	for (size_t i = 0, column = 0; i < tm_list_length(words); i++) {
-		const char *word =
-			json_object_get_string(tm_list_item(words, i));
+		const char *word = tm_list_text(words, i);
 		bool wraps = column + strlen(word) > 76;
 
 		if (needs_quotes(word) || strpbrk(word, "\"'") || wraps || !i) {
@@ -94,48 +90,38 @@ static void write_list(struct writer *writer, const char *key,
 	json_object_put(split);
 }
 
-static void write_key(struct writer *writer, const struct tm_config_key *key,
-		      struct json_object *object)
+static void write_value(struct writer *writer, const struct tm_setting *setting,
+			struct json_object *value)
 {
-	const char *text = tm_object_text(object, key->member);
-	uint64_t number = tm_object_number(object, key->member);
+	const char *text = json_object_get_string(value),
+		   *key = setting->option;
+	uint64_t number = json_object_get_uint64(value);
+	bool is_default = !number && !setting->zero;
 
-	switch (key->type) {
-	case TM_KEY_EVENTS:
-	case TM_KEY_CONTEXTS:
-		write_list(writer, key->name,
-			   tm_object_get(object, key->member));
-		break;
-	case TM_KEY_FILTER:
+	if (tm_setting_is_list(setting))
+		write_list(writer, key, value);
+	else if (setting->type == TM_TYPE_FILTER)
 		write_filter(writer, text);
-		break;
-	case TM_KEY_FLAG:
-		write_text(writer, key->name, number ? "yes" : "no");
-		break;
-	case TM_KEY_SIZE:
-		if (number)
-			write_text(writer, key->name,
-				   tm_spell_size(number).text);
-		break;
-	case TM_KEY_TIME:
-		if (number)
-			write_text(writer, key->name,
-				   tm_spell_time(number).text);
-		break;
-	default:
-		if (*text && (key->type != TM_KEY_COUNT || number))
-			write_text(writer, key->name, text);
-	}
+	else if (setting->type == TM_TYPE_FLAG)
+		write_text(writer, key, number ? "yes" : "no");
+	else if (setting->type == TM_TYPE_SIZE && !is_default)
+		write_text(writer, key, tm_spell_size(number).text);
+	else if (setting->type == TM_TYPE_TIME && !is_default)
+		write_text(writer, key, tm_spell_time(number).text);
+	else if (json_object_is_type(value, json_type_string) ? *text :
+								!is_default)
+		write_text(writer, key, text);
 }
 
 static void write_keys(struct writer *writer, struct json_object *object,
-		       enum tm_section section)
+		       enum tm_scope section)
 {
-	for (const struct tm_config_key *key = tm_config_keys; key->name;
-	     key++) {
-		if (key->sections & section &&
-		    tm_object_get(object, key->member))
-			write_key(writer, key, object);
+	tm_for_each_setting(setting, section) {
+		struct json_object *value =
+			tm_object_get(object, tm_setting_key(setting));
+
+		if (setting->option && value)
+			write_value(writer, setting, value);
 	}
 }
 
@@ -147,7 +133,7 @@ static void write_rules(struct writer *writer, struct json_object *channel,
 	for (size_t i = 0; i < tm_list_length(rules); i++) {
 		fprintf(writer->file, "\n[events%s%s]\n", *name ? " " : "",
 			name);
-		write_keys(writer, tm_list_item(rules, i), TM_IN_EVENTS);
+		write_keys(writer, tm_list_item(rules, i), TM_IN_RULE);
 	}
 }
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Feeds inih one clean line at a time: without indentation or comment, and
- * joined with those that continue it. inih splits it. Values are taken from our
- * copy, since inih cuts a line at 200 bytes, or at a ';' within quotes.
+ * Takes one clean line at a time: without indentation or comment, and joined
+ * with those that continue it. The INI libraries cannot read session files:
+ * they cut a long line, or one with a ';' within a filter's quotes, and do not
+ * tell of an empty or repeated section.
  */
 #include <ctype.h>
-#include <ini.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,8 +21,6 @@ struct reader {
 	char *ahead; /* the next line that is not blank, or NULL */
 	unsigned int ahead_number;
 	char *line;
-	bool understood; /* inih has made sense of line */
-	int ret;
 };
 
 /* Steps over a character, or over the whole quotation that it opens. */
@@ -79,6 +77,14 @@ static char *skip_spaces(char *text)
 	while (isspace((unsigned char)*text))
 		text++;
 	return text;
+}
+
+/* Ends text before end, and before the spaces that lead up to it. */
+static void end_at(const char *text, char *end)
+{
+	while (end > text && isspace((unsigned char)end[-1]))
+		end--;
+	*end = '\0';
 }
 
 static void look_ahead(struct reader *reader)
@@ -140,47 +146,21 @@ static int take_heading(struct reader *reader)
 			reader->ini->error, EINVAL,
 			"'%.60s' is not a heading; write it like [session]",
 			reader->line);
-	while (end > heading && isspace((unsigned char)end[-1]))
-		end--;
-	*end = '\0';
+	end_at(heading, end);
 	return reader->ini->section(reader->ini, heading);
 }
 
-/* Headings are ours too: inih would not tell of an empty or repeated one. */
-static char *feed(char *buffer, int size, void *data)
+static int take_key(struct reader *reader)
 {
-	struct reader *reader = data;
-
-	if (!reader->understood)
-		reader->ret = tm_fail(
-			reader->ini->error, EINVAL,
-			"'%.60s' is neither KEY = VALUE nor a [heading]; a comment begins with #",
-			reader->line);
-	while (!reader->ret && reader->ahead) {
-		take_line(reader);
-		if (*reader->line == '[') {
-			reader->ret = take_heading(reader);
-			continue;
-		}
-		reader->understood = false;
-		snprintf(buffer, size - 1, "%s", reader->line);
-		return buffer;
-	}
-	return NULL;
-}
-
-static int take_key(void *data, const char *section, const char *name,
-		    const char *cut_value)
-{
-	struct reader *reader = data;
 	char *value = strpbrk(reader->line, "=:");
 	size_t length;
 
-	(void)section;
-	if (!value || !cut_value)
-		return 0;
-	reader->understood = true;
-
+	if (!value)
+		return tm_fail(
+			reader->ini->error, EINVAL,
+			"'%.60s' is neither KEY = VALUE nor a [heading]; a comment begins with #",
+			reader->line);
+	end_at(reader->line, value);
 	value = skip_spaces(value + 1);
 	length = strlen(value);
 	if (length >= 2 && strchr("\"'", *value) &&
@@ -188,14 +168,14 @@ static int take_key(void *data, const char *section, const char *name,
 		value[length - 1] = '\0';
 		value++;
 	}
-	reader->ret = reader->ini->key(reader->ini, name, value);
-	return 1;
+	return reader->ini->key(reader->ini, reader->line, value);
 }
 
 int tm_ini_read(struct tm_ini *ini, const char *text, size_t size)
 {
-	struct reader reader = { .ini = ini, .understood = true };
+	struct reader reader = { .ini = ini };
 	char *copy;
+	int ret = 0;
 
 	ini->line = 1;
 	if (memchr(text, '\0', size))
@@ -208,8 +188,11 @@ int tm_ini_read(struct tm_ini *ini, const char *text, size_t size)
 
 	reader.rest = copy + (strncmp(copy, BYTE_ORDER_MARK, 3) ? 0 : 3);
 	look_ahead(&reader);
-	if (ini_parse_stream(feed, &reader, take_key, &reader) < 0)
-		reader.ret = tm_fail_memory(ini->error);
+	while (!ret && reader.ahead) {
+		take_line(&reader);
+		ret = *reader.line == '[' ? take_heading(&reader) :
+					    take_key(&reader);
+	}
 	free(copy);
-	return reader.ret;
+	return ret;
 }

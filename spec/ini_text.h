@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads INI text as people write it, through inih. */
+/* Reads INI text as people write it. */
 #ifndef TM_INI_TEXT_H
 #define TM_INI_TEXT_H
 

@@ -29,6 +29,17 @@ uint64_t tm_object_number(struct json_object *object, const char *key)
 	return json_object_get_uint64(tm_object_get(object, key));
 }
 
+const char *tm_object_format(struct json_object *value)
+{
+	return json_object_to_json_string_ext(value,
+					      JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+const char *tm_list_text(struct json_object *list, size_t index)
+{
+	return json_object_get_string(tm_list_item(list, index)) ?: "";
+}
+
 size_t tm_list_length(struct json_object *list)
 {
 	return json_object_is_type(list, json_type_array) ?
@@ -60,18 +71,32 @@ void tm_object_set_text(struct json_object *object, const char *key,
 void tm_object_set_number(struct json_object *object, const char *key,
 			  uint64_t number)
 {
-	if (number)
-		tm_object_set(object, key, json_object_new_uint64(number));
+	tm_object_set(object, key, json_object_new_uint64(number));
+}
+
+void tm_object_set_flag(struct json_object *object, const char *key, bool flag)
+{
+	tm_object_set(object, key, json_object_new_boolean(flag));
+}
+
+void tm_object_merge(struct json_object *to, struct json_object *from)
+{
+	json_object_object_foreach(from, key, value)
+		tm_object_set(to, key, json_object_get(value));
+}
+
+struct json_object *tm_object_list(struct json_object *object, const char *key)
+{
+	if (!tm_object_get(object, key))
+		tm_object_set(object, key, json_object_new_array());
+	return tm_object_get(object, key);
 }
 
 struct json_object *tm_object_append(struct json_object *object,
 				     const char *key, struct json_object *value)
 {
-	struct json_object *list;
+	struct json_object *list = tm_object_list(object, key);
 
-	if (!tm_object_get(object, key))
-		tm_object_set(object, key, json_object_new_array());
-	list = tm_object_get(object, key);
 	if (list && !json_object_array_add(list, value))
 		return value;
 	json_object_put(value);

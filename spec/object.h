@@ -14,19 +14,28 @@ struct json_object *tm_object_get(struct json_object *object, const char *key);
 const char *tm_object_text(struct json_object *object, const char *key);
 uint64_t tm_object_number(struct json_object *object, const char *key);
 
-/* What is not a list is an empty one. Past the end comes NULL. */
+/* One line, which lasts until the value changes */
+const char *tm_object_format(struct json_object *value);
+
+/* What is not a list is an empty one. Past the end comes NULL, or "". */
+const char *tm_list_text(struct json_object *list, size_t index);
 size_t tm_list_length(struct json_object *list);
 struct json_object *tm_list_item(struct json_object *list, size_t index);
 
-/* These take over value. The last two leave out NULL and 0. */
+/* The first takes over value. A NULL text is left out. */
 void tm_object_set(struct json_object *object, const char *key,
 		   struct json_object *value);
 void tm_object_set_text(struct json_object *object, const char *key,
 			const char *text);
 void tm_object_set_number(struct json_object *object, const char *key,
 			  uint64_t number);
+void tm_object_set_flag(struct json_object *object, const char *key, bool flag);
+/* Sets in to each key of from, which is an object. */
+void tm_object_merge(struct json_object *to, struct json_object *from);
 
-/* Adds to the list under key, which it makes if need be. Returns value. */
+/* The list under key, which it makes if need be */
+struct json_object *tm_object_list(struct json_object *object, const char *key);
+/* Adds to that list, and returns value. */
 struct json_object *tm_object_append(struct json_object *object,
 				     const char *key,
 				     struct json_object *value);

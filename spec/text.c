@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Escapes users' text for terminals and JSON. */
+#include <glib.h>
 #include <json.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,29 +14,11 @@
 /* Returns the character at text and its length, or INVALID and 1. */
 static uint32_t decode(const char *text, size_t *length)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
-	uint32_t code = bytes[0];
-	size_t count;
+	gunichar code = g_utf8_get_char_validated(text, -1);
+	bool valid = g_unichar_validate(code);
 
-	*length = 1;
-	if (code < 0x80)
-		return code;
-	if (code < 0xc0 || code >= 0xf8)
-		return INVALID;
-
-	count = 2 + (code >= 0xe0) + (code >= 0xf0);
-	code &= 0x7f >> count;
-	for (size_t i = 1; i < count; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return INVALID;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < least[count] || code > 0x10ffff ||
-	    (code >= 0xd800 && code <= 0xdfff))
-		return INVALID;
-	*length = count;
-	return code;
+	*length = valid ? g_utf8_next_char(text) - text : 1;
+	return valid ? code : INVALID;
 }
 
 static bool is_control(uint32_t code)

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #include "control/connection.h"
-#include "control/schema.h"
+#include "control/protocol.h"
 
 #define REQUEST_SECONDS 30
 #define REPLY_SECONDS 30
@@ -72,7 +72,8 @@ int connection_read(struct connection *connection, struct tm_error *error)
 
 bool connection_write(struct connection *connection, json_object *reply)
 {
-	g_autofree char *line = g_strconcat(value_format(reply), "\n", NULL);
+	g_autofree char *line =
+		g_strconcat(tm_object_format(reply), "\n", NULL);
 	const char *rest = line;
 
 	for (size_t left = strlen(line); left;) {

@@ -3,7 +3,7 @@
 #ifndef TRACECTLD_CONNECTION_H
 #define TRACECTLD_CONNECTION_H
 
-#include "value.h"
+#include "settings.h"
 
 struct connection {
 	int fd;

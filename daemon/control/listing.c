@@ -21,7 +21,7 @@ static int compare(const void *first, const void *second)
 }
 
 int listing_add(json_object *events, const char *pattern, uid_t caller,
-		json_object *notices, struct tm_error *error)
+		GPtrArray *notices, struct tm_error *error)
 {
 	g_auto(auto_patterns) patterns = {};
 	g_autoptr(GPtrArray) known = NULL;
@@ -47,7 +47,7 @@ int listing_add(json_object *events, const char *pattern, uid_t caller,
 	return 0;
 }
 
-void listing_add_shortfalls(json_object *sentences, json_object *notices)
+void listing_add_shortfalls(GPtrArray *sentences, GPtrArray *notices)
 {
 	g_auto(auto_patterns) patterns = {};
 	g_autoptr(GPtrArray) known = NULL;
@@ -58,6 +58,6 @@ void listing_add_shortfalls(json_object *sentences, json_object *notices)
 	if (!tm_patterns_parse(&patterns, TM_WRITTEN_EVENTS, false, &error))
 		known = catalog_resolve(&patterns, 0, notices, sentences,
 					&error);
-	if (!known && !value_count(sentences))
+	if (!known && !sentences->len)
 		notice(sentences, "%s", error.message);
 }

@@ -5,13 +5,13 @@
 
 #include <sys/types.h>
 
-#include "value.h"
+#include "settings.h"
 
 /* Appends to events. */
 int listing_add(json_object *events, const char *pattern, uid_t caller,
-		json_object *notices, struct tm_error *error);
+		GPtrArray *notices, struct tm_error *error);
 
 /* The answer to "sources": a sentence for each that is missing, or slow */
-void listing_add_shortfalls(json_object *sentences, json_object *notices);
+void listing_add_shortfalls(GPtrArray *sentences, GPtrArray *notices);
 
 #endif /* TRACECTLD_LISTING_H */

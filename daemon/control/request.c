@@ -3,18 +3,22 @@
 #include <sys/stat.h>
 
 #include "control/listing.h"
+#include "control/protocol.h"
 #include "control/request.h"
-#include "control/schema.h"
 #include "control/status.h"
+#include "message.h"
 #include "output/files.h"
 #include "session/channel.h"
 #include "session/create.h"
 #include "session/drain.h"
 #include "session/dump.h"
 #include "session/enable.h"
+#include "session/follow.h"
 #include "session/lifecycle.h"
+#include "session/rings.h"
 #include "session/rotate.h"
 #include "session/snapshot.h"
+#include "session/table.h"
 #include "session/tie.h"
 #include "session/trigger.h"
 #include "session/worker.h"
@@ -23,12 +27,21 @@
 struct call {
 	struct caller *caller;
 	uid_t uid;
-	json_object *keys;
+	struct tm_settings *keys;
 	json_object *reply;
-	json_object *notices;
+	GPtrArray *notices;
 	struct session *session; /* locked, for the verbs that act on one */
 	struct tm_error error;
 };
+
+static void set_sentences(json_object *reply, const char *key,
+			  const GPtrArray *sentences)
+{
+	json_object *list = tm_object_list(reply, key);
+
+	for (guint i = 0; i < sentences->len; i++)
+		json_object_array_add(list, tm_text_json(sentences->pdata[i]));
+}
 
 static int add_status(struct call *call, struct session *session)
 {
@@ -36,14 +49,13 @@ static int add_status(struct call *call, struct session *session)
 
 	if (!status)
 		return -call->error.code;
-	value_set(call->reply, "session", status);
+	tm_object_set(call->reply, "session", status);
 	return 0;
 }
 
 static struct session *find_named(struct call *call)
 {
-	return session_find(call->uid, value_text(call->keys, "session"),
-			    &call->error);
+	return session_find(call->uid, call->keys->session, &call->error);
 }
 
 static int check_pid_namespace(struct call *call)
@@ -52,8 +64,7 @@ static int check_pid_namespace(struct call *call)
 		g_strdup_printf("/proc/%d/ns/pid", call->caller->identity.pid);
 	struct stat ours, theirs;
 
-	if (!value_count(value_get(call->keys, "pids")) ||
-	    stat("/proc/self/ns/pid", &ours) ||
+	if (!call->keys->pids->len || stat("/proc/self/ns/pid", &ours) ||
 	    (!stat(path, &theirs) && ours.st_ino == theirs.st_ino))
 		return 0;
 	return tm_fail(
@@ -63,8 +74,8 @@ static int check_pid_namespace(struct call *call)
 
 static int do_hello(struct call *call)
 {
-	value_set_text(call->reply, "daemon_version", TRACEMARK_VERSION);
-	value_set_number(call->reply, "pid", getpid());
+	tm_object_set_text(call->reply, "daemon_version", TRACEMARK_VERSION);
+	tm_object_set_number(call->reply, "pid", getpid());
 	return 0;
 }
 
@@ -106,25 +117,27 @@ static int do_create(struct call *call)
 static int do_describe(struct call *call)
 {
 	struct session *session = find_named(call);
+	g_autoptr(auto_settings) settings = NULL;
 	json_object *description, *triggers;
 
 	if (!session)
 		return -call->error.code;
-	description = session_copy_description(session);
+	settings = session_copy_settings(session);
 	session_put(session);
-	triggers = value_get(description, "triggers");
-	for (size_t i = 0; i < value_count(triggers); i++)
-		json_object_object_del(value_at(triggers, i), "id");
-	value_set(call->reply, "description", description);
+	description = tm_settings_json(settings);
+	triggers = tm_object_get(description, "triggers");
+	for (size_t i = 0; i < tm_list_length(triggers); i++)
+		json_object_object_del(tm_list_item(triggers, i), "id");
+	tm_object_set(call->reply, "description", description);
 	return 0;
 }
 
 static int do_status(struct call *call)
 {
 	g_autoptr(GPtrArray) sessions = session_list(call->uid);
-	json_object *list = value_list(call->reply, "sessions");
+	json_object *list = tm_object_list(call->reply, "sessions");
 
-	if (value_get(call->keys, "session")) {
+	if (call->keys->session) {
 		struct session *session = find_named(call);
 
 		if (!session)
@@ -146,21 +159,23 @@ static int do_status(struct call *call)
 
 static int do_list(struct call *call)
 {
-	return listing_add(value_list(call->reply, "events"),
-			   value_text(call->keys, "pattern") ?: "*", call->uid,
-			   call->notices, &call->error);
+	return listing_add(tm_object_list(call->reply, "events"),
+			   call->keys->pattern ?: "*", call->uid, call->notices,
+			   &call->error);
 }
 
 static int do_sources(struct call *call)
 {
-	listing_add_shortfalls(value_list(call->reply, "shortfalls"),
-			       call->notices);
+	g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+
+	listing_add_shortfalls(sentences, call->notices);
+	set_sentences(call->reply, "shortfalls", sentences);
 	return 0;
 }
 
 static int do_mark(struct call *call)
 {
-	const char *name = value_text(call->keys, "session");
+	const char *name = call->keys->session;
 	g_autoptr(GPtrArray) sessions = session_list(call->uid);
 	bool marked = false;
 
@@ -183,8 +198,7 @@ static int do_mark(struct call *call)
 		    kernel.state != TM_STATE_RUNNING)
 			continue;
 		request = kernel_session_request(TM_CMD_MARK, session->id);
-		kernel_put_text(request, TM_A_TEXT,
-				value_text(call->keys, "text"));
+		kernel_put_text(request, TM_A_TEXT, call->keys->text);
 		if (kernel_call(request, NULL, NULL, &call->error))
 			return -call->error.code;
 		marked = true;
@@ -193,48 +207,44 @@ static int do_mark(struct call *call)
 		return 0;
 	return tm_fail(
 		&call->error, ESRCH,
-		"no session is running to take the note; start one with 'tracectl start'");
+		"no session is running to take the mark; start one with 'tracectl start'");
 }
 
 static int do_enable(struct call *call)
 {
-	const char *name = value_text(call->keys, "channel");
+	const char *name = call->keys->channel;
 	int channel =
 		name ? channel_find(call->session, name, &call->error) : 0;
 
 	if (channel < 0)
 		return channel;
-	return enable_events(call->session, channel, call->keys,
-			     call->session->owner.uid, call->notices,
+	return enable_events(call->session, channel, call->keys, call->notices,
 			     &call->error);
 }
 
 static int do_disable(struct call *call)
 {
-	const char *name = value_text(call->keys, "channel");
+	const char *name = call->keys->channel;
 	int channel =
 		name ? channel_find(call->session, name, &call->error) : -1;
 
 	if (name && channel < 0)
 		return channel;
-	return disable_events(call->session, channel,
-			      value_get(call->keys, "events"), call->notices,
-			      &call->error);
+	return disable_events(call->session, channel, call->keys->events,
+			      call->notices, &call->error);
 }
 
 static int do_channel_add(struct call *call)
 {
-	return channel_add(call->session, value_text(call->keys, "name"),
-			   call->keys, call->session->owner.uid, call->notices,
+	return channel_add(call->session, call->keys, call->notices,
 			   &call->error);
 }
 
 static int do_follow(struct call *call)
 {
-	return check_pid_namespace(call) ?:
-					   lifecycle_follow(call->session,
-							    value_get(call->keys, "pids"),
-							    &call->error);
+	int err = check_pid_namespace(call);
+
+	return err ?: follow_processes(call->session, call->keys, &call->error);
 }
 
 static int do_start(struct call *call)
@@ -282,10 +292,10 @@ static int do_flush(struct call *call)
 		err = flush_open_trace(call);
 	if (err)
 		return err;
-	value_set(call->reply, "path",
-		  tm_text_json(session->drain.writer ?
-				       session->drain.writer->location :
-				       session->location));
+	tm_object_set(call->reply, "path",
+		      tm_text_json(session->drain.writer ?
+					   session->drain.writer->output->path :
+					   session->location));
 	return 0;
 }
 
@@ -309,7 +319,7 @@ static int do_rotate(struct call *call)
 	if (err)
 		drain_failed(session, &call->error);
 	else
-		value_set(call->reply, "path", tm_text_json(path));
+		tm_object_set(call->reply, "path", tm_text_json(path));
 	return err;
 }
 
@@ -318,9 +328,9 @@ static int do_snapshot(struct call *call)
 	struct session *session = call->session;
 	struct snapshot snapshot = {
 		.cause = "snapshot",
-		.folder = value_text(call->keys, "output"),
+		.folder = call->keys->output,
 		.user = &call->caller->identity,
-		.last_ns = value_number(call->keys, "last_ns"),
+		.last_ns = call->keys->last_ns,
 	};
 	json_object *window;
 	int err;
@@ -337,12 +347,12 @@ static int do_snapshot(struct call *call)
 	if (!err && snapshot.automatic)
 		err = dump_release(session, &call->error);
 	if (!err)
-		value_set(call->reply, "path", tm_text_json(snapshot.path));
+		tm_object_set(call->reply, "path", tm_text_json(snapshot.path));
 	if (!err && snapshot.end_ns) {
 		window = json_object_new_object();
-		value_set_number(window, "begin_ns", snapshot.begin_ns);
-		value_set_number(window, "end_ns", snapshot.end_ns);
-		value_set(call->reply, "window", window);
+		tm_object_set_number(window, "begin_ns", snapshot.begin_ns);
+		tm_object_set_number(window, "end_ns", snapshot.end_ns);
+		tm_object_set(call->reply, "window", window);
 	}
 	g_free(snapshot.path);
 	return err;
@@ -350,32 +360,27 @@ static int do_snapshot(struct call *call)
 
 static int do_trigger_add(struct call *call)
 {
-	int id =
-		trigger_add(call->session, call->keys, call->session->owner.uid,
-			    call->notices, &call->error);
+	int id = trigger_add(call->session, call->keys, call->notices,
+			     &call->error);
 
 	if (id >= 0)
-		value_set_number(call->reply, "id", id);
+		tm_object_set_number(call->reply, "id", id);
 	return MIN(id, 0);
 }
 
 static int do_trigger_remove(struct call *call)
 {
 	struct session *session = call->session;
-	json_object *first;
+	const struct tm_settings *first;
 	int err = 0;
 
-	if (value_get(call->keys, "id"))
-		return trigger_remove(session, value_number(call->keys, "id"),
-				      &call->error);
-	if (!value_flag(call->keys, "all"))
+	if (call->keys->given[TM_SETTING_id])
+		return trigger_remove(session, call->keys->id, &call->error);
+	if (!call->keys->all)
 		return tm_fail(&call->error, EINVAL,
 			       "no trigger is named; give its number, or all");
-	while (!err &&
-	       (first = value_at(value_get(session->description, "triggers"),
-				 0)))
-		err = trigger_remove(session, value_number(first, "id"),
-				     &call->error);
+	while (!err && (first = tm_settings_at(session->settings->triggers, 0)))
+		err = trigger_remove(session, first->id, &call->error);
 	return err;
 }
 
@@ -439,7 +444,7 @@ static struct session *find_by_output(struct call *call, const char *path)
 
 static int run_on_session(struct call *call, const struct verb *verb)
 {
-	const char *output = value_text(call->keys, "output");
+	const char *output = call->keys->output;
 	struct session *session = verb->run == do_flush && output ?
 					  find_by_output(call, output) :
 					  find_named(call);
@@ -465,22 +470,22 @@ static int dispatch(struct call *call)
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
 		const struct verb *verb = &verbs[i];
 
-		if (value_is(call->keys, "request", verb->name))
+		if (!strcmp(call->keys->request, verb->name))
 			return verb->on_session ? run_on_session(call, verb) :
 						  verb->run(call);
 	}
 	return tm_fail(
 		&call->error, EOPNOTSUPP,
 		"tracectld does not know the request '%s'; restart it if it has been upgraded",
-		value_text(call->keys, "request"));
+		call->keys->request);
 }
 
 static json_object *new_reply(void)
 {
 	json_object *reply = json_object_new_object();
 
-	value_set_number(reply, "version", PROTOCOL_VERSION);
-	value_list(reply, "notices");
+	tm_object_set_number(reply, "version", PROTOCOL_VERSION);
+	tm_object_list(reply, "notices");
 	return reply;
 }
 
@@ -488,22 +493,24 @@ json_object *request_refuse(const struct tm_error *error)
 {
 	json_object *reply = new_reply();
 
-	value_set_error(reply, "error", error);
+	protocol_set_error(reply, "error", error);
 	return reply;
 }
 
 json_object *request_answer(struct caller *caller, const char *line,
 			    size_t size)
 {
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	struct call call = { .caller = caller,
 			     .uid = caller->identity.uid,
-			     .reply = new_reply() };
+			     .reply = new_reply(),
+			     .notices = notices };
 
-	call.notices = value_get(call.reply, "notices");
-	call.keys = schema_parse_request(line, size, &call.error);
+	call.keys = protocol_parse_request(line, size, &call.error);
 	if (!call.keys || dispatch(&call))
-		value_set_error(call.reply, "error", &call.error);
-	json_object_put(call.keys);
+		protocol_set_error(call.reply, "error", &call.error);
+	set_sentences(call.reply, "notices", notices);
+	tm_settings_free(call.keys);
 	return call.reply;
 }
 

@@ -16,7 +16,7 @@
 
 static const struct sockaddr_un address = { AF_UNIX, CONTROL_SOCKET };
 
-static GMutex lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GList *users; /* the uid of each connection but root's */
 
 bool server_is_answering(void)
@@ -73,28 +73,29 @@ static bool admit(uid_t uid)
 
 	if (!uid)
 		return true;
-	g_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
 	for (GList *at = users; at; at = at->next)
 		count += GPOINTER_TO_UINT(at->data) == uid;
 	if (count < MAX_USER_CONNECTIONS)
 		users = g_list_prepend(users, GUINT_TO_POINTER(uid));
-	g_mutex_unlock(&lock);
+	pthread_mutex_unlock(&lock);
 	return count < MAX_USER_CONNECTIONS;
 }
 
 static void dismiss(struct client *client)
 {
 	close(client->fd);
-	g_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
 	users = g_list_remove(users, GUINT_TO_POINTER(client->uid));
-	g_mutex_unlock(&lock);
+	pthread_mutex_unlock(&lock);
 	g_free(client);
 }
 
 static void refuse(int fd, const struct tm_error *error)
 {
 	g_autoptr(json_object) reply = request_refuse(error);
-	g_autofree char *line = g_strconcat(value_format(reply), "\n", NULL);
+	g_autofree char *line =
+		g_strconcat(tm_object_format(reply), "\n", NULL);
 
 	send(fd, line, strlen(line), MSG_NOSIGNAL | MSG_DONTWAIT);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A session's status: what the kernel counts, and what the daemon knows. */
+#include "control/protocol.h"
 #include "control/status.h"
 #include "descriptor.h"
 #include "session/trigger.h"
@@ -7,7 +8,7 @@
 
 struct report {
 	struct session *session;
-	json_object *description;
+	const struct tm_settings *settings;
 	json_object *status;
 	uint64_t lost;
 	uint64_t missed;
@@ -24,7 +25,7 @@ static void set_attribute(json_object *object, const char *key,
 			  const struct kernel_reply *reply,
 			  enum tm_attribute type)
 {
-	value_set_number(object, key, kernel_number(reply, type));
+	tm_object_set_number(object, key, kernel_number(reply, type));
 }
 
 static void add_failure(const struct kernel_reply *reply, void *failures)
@@ -38,9 +39,9 @@ static void add_failure(const struct kernel_reply *reply, void *failures)
 	if (!code || !event)
 		return;
 	failure = json_object_new_object();
-	value_set(failure, "name",
-		  tm_text_json(tm_descriptor_text(event, event->name)));
-	value_set_text(failure, "error", g_strerror(code));
+	tm_object_set(failure, "name",
+		      tm_text_json(tm_descriptor_text(event, event->name)));
+	tm_object_set_text(failure, "error", g_strerror(code));
 	json_object_array_add(failures, failure);
 }
 
@@ -55,32 +56,39 @@ static unsigned int count_cpus(const struct kernel_reply *reply)
 	return count;
 }
 
+static json_object *list_of(json_object *keys, const char *key)
+{
+	return json_object_get(tm_object_get(keys, key)) ?:
+		       json_object_new_array();
+}
+
 static void add_channel(const struct kernel_reply *reply, void *data)
 {
 	uint64_t subbuf_size = kernel_number(reply, TM_A_SUBBUF_SIZE);
 	uint32_t number = kernel_number(reply, TM_A_CHANNEL);
 	json_object *channel = json_object_new_object();
 	struct report *report = data;
-	json_object *keys =
-		value_at(value_get(report->description, "channels"), number);
+	const struct tm_settings *settings =
+		tm_settings_at(report->settings->channels, number);
+	g_autoptr(json_object) keys =
+		settings ? tm_settings_json(settings) : NULL;
 	json_object *failures;
 
-	value_set(channel, "name",
-		  tm_text_json(kernel_bytes(reply, TM_A_NAME, NULL)));
-	value_set_number(channel, "buffer_size",
-			 subbuf_size * kernel_number(reply, TM_A_SUBBUF_COUNT));
-	value_set_number(channel, "subbuf_size", subbuf_size);
-	value_list(channel, "contexts");
-	value_copy_key(channel, keys, "contexts");
-	value_set_number(channel, "cpus", count_cpus(reply));
-	value_list(channel, "rules");
-	value_copy_key(channel, keys, "rules");
+	tm_object_set(channel, "name",
+		      tm_text_json(kernel_bytes(reply, TM_A_NAME, NULL)));
+	tm_object_set_number(channel, "buffer_size",
+			     subbuf_size *
+				     kernel_number(reply, TM_A_SUBBUF_COUNT));
+	tm_object_set_number(channel, "subbuf_size", subbuf_size);
+	tm_object_set(channel, "contexts", list_of(keys, "contexts"));
+	tm_object_set_number(channel, "cpus", count_cpus(reply));
+	tm_object_set(channel, "rules", list_of(keys, "rules"));
 	set_attribute(channel, "events", reply, TM_A_EVENTS);
 	set_attribute(channel, "bytes", reply, TM_A_BYTES);
 	set_attribute(channel, "lost_events", reply, TM_A_LOST);
 	set_attribute(channel, "unbuffered_events", reply, TM_A_UNBUFFERED);
 	set_attribute(channel, "missed_events", reply, TM_A_MISSED);
-	failures = value_list(channel, "failed_events");
+	failures = tm_object_list(channel, "failed_events");
 	if (kernel_number(reply, TM_A_FAILED)) {
 		GByteArray *request = kernel_session_request(
 			TM_CMD_EVENT_GET, report->session->id);
@@ -88,7 +96,8 @@ static void add_channel(const struct kernel_reply *reply, void *data)
 		kernel_put_u32(request, TM_A_CHANNEL, number);
 		kernel_dump(request, add_failure, failures, NULL);
 	}
-	json_object_array_add(value_list(report->status, "channels"), channel);
+	json_object_array_add(tm_object_list(report->status, "channels"),
+			      channel);
 	report->lost += kernel_number(reply, TM_A_LOST) +
 			kernel_number(reply, TM_A_UNBUFFERED);
 	report->missed += kernel_number(reply, TM_A_MISSED);
@@ -97,7 +106,7 @@ static void add_channel(const struct kernel_reply *reply, void *data)
 static void add_histogram(json_object *trigger,
 			  const struct kernel_reply *reply)
 {
-	json_object *histogram = value_list(trigger, "histogram");
+	json_object *histogram = tm_object_list(trigger, "histogram");
 	uint64_t counts[TM_HISTOGRAM_SIZE] = {};
 	size_t size;
 	const void *bytes = kernel_bytes(reply, TM_A_HISTOGRAM, &size);
@@ -110,8 +119,8 @@ static void add_histogram(json_object *trigger,
 		if (!counts[i])
 			continue;
 		bucket = json_object_new_object();
-		value_set_number(bucket, "from_ns", 1ULL << i);
-		value_set_number(bucket, "count", counts[i]);
+		tm_object_set_number(bucket, "from_ns", 1ULL << i);
+		tm_object_set_number(bucket, "count", counts[i]);
 		json_object_array_add(histogram, bucket);
 	}
 }
@@ -120,11 +129,11 @@ static void add_trigger(const struct kernel_reply *reply, void *data)
 {
 	uint32_t id = kernel_number(reply, TM_A_TRIGGER);
 	struct report *report = data;
-	json_object *trigger =
-		value_copy(trigger_find(report->description, id)) ?:
-			json_object_new_object();
+	const struct tm_settings *settings = trigger_find(report->settings, id);
+	json_object *trigger = settings ? tm_settings_json(settings) :
+					  json_object_new_object();
 
-	value_set_number(trigger, "id", id);
+	tm_object_set_number(trigger, "id", id);
 	set_attribute(trigger, "fired", reply, TM_A_FIRED);
 	set_attribute(trigger, "events", reply, TM_A_EVENTS);
 	set_attribute(trigger, "failed", reply, TM_A_FAILED);
@@ -134,7 +143,8 @@ static void add_trigger(const struct kernel_reply *reply, void *data)
 		set_attribute(trigger, "unpaired", reply, TM_A_UNPAIRED);
 		add_histogram(trigger, reply);
 	}
-	json_object_array_add(value_list(report->status, "triggers"), trigger);
+	json_object_array_add(tm_object_list(report->status, "triggers"),
+			      trigger);
 }
 
 static void add_damage(json_object *status, struct session *session)
@@ -144,55 +154,58 @@ static void add_damage(json_object *status, struct session *session)
 	tm_fail(&error, session->damage,
 		"the disk has lost part of what was written to %s: %s; see 'dmesg', and trace to another disk",
 		session->location, g_strerror(session->damage));
-	value_set_error(status, "output_error", &error);
+	protocol_set_error(status, "output_error", &error);
 }
 
 static void add_progress(json_object *status, struct session *session)
 {
-	value_set(status, "output", tm_text_json(session->location));
+	struct session_news news = session_copy_news(session);
+
+	tm_object_set(status, "output", tm_text_json(session->location));
 	if (session->damage)
 		add_damage(status, session);
-	pthread_mutex_lock(&session->status_lock);
-	if (session->output_error.code)
-		value_set_error(status, "output_error", &session->output_error);
-	if (session->last_dump)
-		value_set(status, "last_dump",
-			  tm_text_json(session->last_dump));
-	value_set(status, "shortfalls", value_copy(session->shortfalls));
-	value_set_number(status, "dumps", session->dumps);
-	pthread_mutex_unlock(&session->status_lock);
-	value_set_number(status, "skipped_dumps", session->skipped_dumps);
-	value_set_number(status, "bytes_written", session->bytes);
-	value_set_number(status, "chunks", session->chunks);
-	value_set_number(status, "unsent_events", session->unsent);
+	if (news.output_error.code)
+		protocol_set_error(status, "output_error", &news.output_error);
+	if (*news.last_dump)
+		tm_object_set(status, "last_dump",
+			      tm_text_json(news.last_dump));
+	tm_object_list(status, "shortfalls");
+	for (size_t i = 0; i < news.nr_shortfalls; i++)
+		tm_object_append(status, "shortfalls",
+				 tm_text_json(news.shortfalls[i]));
+	tm_object_set_number(status, "dumps", news.dumps);
+	tm_object_set_number(status, "skipped_dumps", session->skipped_dumps);
+	tm_object_set_number(status, "bytes_written", session->bytes);
+	tm_object_set_number(status, "chunks", session->chunks);
+	tm_object_set_number(status, "unsent_events", session->unsent);
 }
 
 json_object *status_of(struct session *session, struct tm_error *error)
 {
-	g_autoptr(json_object) description = session_copy_description(session);
+	g_autoptr(auto_settings) settings = session_copy_settings(session);
 	g_autoptr(json_object) status = json_object_new_object();
-	struct report report = { session, description, status, session->unsent,
+	struct report report = { session, settings, status, session->unsent,
 				 0 };
 	struct kernel_session kernel;
 
 	if (kernel_get_session(session->id, &kernel, error))
 		return NULL;
-	value_set_text(status, "name", session->name);
-	value_set_text(status, "state", state_names[kernel.state]);
-	value_set_text(status, "mode",
-		       kernel.mode == TM_MODE_FLIGHT ? "flight" : "stream");
-	value_set_text(status, "clock",
-		       kernel.clock == TM_CLOCK_TSC ? "tsc" : "monotonic");
-	value_set_number(status, "uid", session->owner.uid);
+	tm_object_set_text(status, "name", session->name);
+	tm_object_set_text(status, "state", state_names[kernel.state]);
+	tm_object_set_text(status, "mode",
+			   kernel.mode == TM_MODE_FLIGHT ? "flight" : "stream");
+	tm_object_set_text(status, "clock",
+			   kernel.clock == TM_CLOCK_TSC ? "tsc" : "monotonic");
+	tm_object_set_number(status, "uid", session->owner.uid);
 	add_progress(status, session);
-	value_list(status, "channels");
-	value_list(status, "triggers");
+	tm_object_list(status, "channels");
+	tm_object_list(status, "triggers");
 	if (kernel_dump(kernel_session_request(TM_CMD_CHANNEL_GET, session->id),
 			add_channel, &report, error) ||
 	    kernel_dump(kernel_session_request(TM_CMD_TRIGGER_GET, session->id),
 			add_trigger, &report, error))
 		return NULL;
-	value_set_number(status, "lost_events", report.lost);
-	value_set_number(status, "missed_events", report.missed);
+	tm_object_set_number(status, "lost_events", report.lost);
+	tm_object_set_number(status, "missed_events", report.missed);
 	return g_steal_pointer(&status);
 }

@@ -10,8 +10,8 @@
 
 struct catalog {
 	const struct tm_patterns *patterns;
-	json_object *notices;
-	json_object *shortfalls;
+	GPtrArray *notices;
+	GPtrArray *shortfalls;
 	char **tracefs; /* the names that the bridge can serve */
 	GPtrArray *wanted; /* those among them that the patterns select */
 	GPtrArray *known; /* descriptors */
@@ -27,15 +27,14 @@ static void release_catalog(struct catalog *catalog)
 	g_clear_pointer(&catalog->known, g_ptr_array_unref);
 }
 
-int catalog_parse(struct tm_patterns *patterns, json_object *events,
+int catalog_parse(struct tm_patterns *patterns, const GPtrArray *events,
 		  struct tm_error *error)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < value_count(events); i++)
-		err = tm_patterns_parse(
-			patterns, json_object_get_string(value_at(events, i)),
-			false, error);
+	for (guint i = 0; !err && i < events->len; i++)
+		err = tm_patterns_parse(patterns, events->pdata[i], false,
+					error);
 	return err;
 }
 
@@ -223,7 +222,8 @@ static int check_patterns(struct catalog *catalog, struct tm_error *error)
 					      names->len, error);
 
 		if (result < 0)
-			return result;
+			return tm_error_word(error,
+					     catalog->patterns->items[i].text);
 		if (result == TM_PATTERN_WAITS) {
 			notice(catalog->notices, "%s", error->message);
 			catalog->waits = true;
@@ -344,7 +344,7 @@ static void check_tiers(struct catalog *catalog)
 }
 
 GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
-			   json_object *notices, json_object *shortfalls,
+			   GPtrArray *notices, GPtrArray *shortfalls,
 			   struct tm_error *error)
 {
 	__attribute__((cleanup(release_catalog))) struct catalog catalog = {
@@ -355,9 +355,12 @@ GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
 		.known = g_ptr_array_new_with_free_func(g_free),
 	};
 
-	for (size_t i = 0; i < patterns->count; i++)
-		if (declare_dynamic(&patterns->items[i], caller, error))
+	for (size_t i = 0; i < patterns->count; i++) {
+		if (declare_dynamic(&patterns->items[i], caller, error)) {
+			tm_error_word(error, patterns->items[i].text);
 			return NULL;
+		}
+	}
 	if (dynamic_tracefs_events(&catalog.tracefs, error)) {
 		notice(notices, "%s", error->message);
 		catalog.tracefs = NULL;

@@ -5,14 +5,14 @@
 
 #include <sys/types.h>
 
+#include "message.h"
 #include "rules.h"
-#include "value.h"
 
 typedef struct tm_patterns auto_patterns;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(auto_patterns, tm_patterns_free)
 
 /* Appends the patterns in a list of strings. */
-int catalog_parse(struct tm_patterns *patterns, json_object *events,
+int catalog_parse(struct tm_patterns *patterns, const GPtrArray *events,
 		  struct tm_error *error);
 
 /*
@@ -22,7 +22,7 @@ int catalog_parse(struct tm_patterns *patterns, json_object *events,
  * events are missing or slower than they should be, @shortfalls gets a sentence.
  */
 GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
-			   json_object *notices, json_object *shortfalls,
+			   GPtrArray *notices, GPtrArray *shortfalls,
 			   struct tm_error *error);
 
 /* tm_rules_add(), for what catalog_resolve() gave */

@@ -7,7 +7,7 @@
 #include "events/probes.h"
 #include "kernel.h"
 
-static GMutex lock;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *installed;
 static struct stat index_status; /* of modules.dep, when that list was made */
 
@@ -66,11 +66,11 @@ GPtrArray *probes_installed(void)
 {
 	GPtrArray *systems = g_ptr_array_new_with_free_func(g_free);
 
-	g_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
 	update_installed();
 	for (guint i = 0; i < installed->len; i++)
 		g_ptr_array_add(systems, g_strdup(installed->pdata[i]));
-	g_mutex_unlock(&lock);
+	pthread_mutex_unlock(&lock);
 	return systems;
 }
 

@@ -75,7 +75,7 @@ char *shortfall_of_bridged(const char *event)
 						     event);
 }
 
-void shortfall_survey(json_object *sentences)
+void shortfall_survey(GPtrArray *sentences)
 {
 	g_autoptr(GPtrArray) systems = probes_installed();
 	struct tm_error error;

@@ -6,7 +6,7 @@
 #ifndef TRACECTLD_SHORTFALL_H
 #define TRACECTLD_SHORTFALL_H
 
-#include "value.h"
+#include "message.h"
 
 /* The events that have a written probe */
 #define TM_WRITTEN_EVENTS "default,sched:sched_wakeup"
@@ -18,6 +18,6 @@ char *shortfall_of_module(const char *system);
 char *shortfall_of_bridged(const char *event);
 
 /* Loads every probe module, and adds a sentence for each that is of no use. */
-void shortfall_survey(json_object *sentences);
+void shortfall_survey(GPtrArray *sentences);
 
 #endif /* TRACECTLD_SHORTFALL_H */

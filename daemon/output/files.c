@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "message.h"
 #include "output/files.h"
 
 #define PARENT_MODE 0755

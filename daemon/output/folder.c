@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "ctf/packet.h"
+#include "output/archive.h"
 #include "output/files.h"
 #include "output/folder.h"
 
@@ -19,8 +20,6 @@ struct stream_file {
 struct folder {
 	struct output output;
 	const struct identity *user;
-	int dir;
-	char *path;
 	GArray *files;
 };
 
@@ -39,10 +38,10 @@ static int set_metadata(struct output *output, const char *text, size_t size,
 			struct tm_error *error)
 {
 	struct folder *folder = to_folder(output);
-	int err = files_replace(folder->user, folder->dir, "metadata", text,
+	int err = files_replace(folder->user, output->dir, "metadata", text,
 				size);
 
-	return err ? files_fail(error, err, folder->path) : 0;
+	return err ? files_fail(error, err, output->path) : 0;
 }
 
 static int cut_to_size(struct stream_file *file)
@@ -87,13 +86,13 @@ static int add_stream(struct output *output, const char *name,
 {
 	struct folder *folder = to_folder(output);
 	struct stream_file file = {
-		.fd = files_open_file(folder->user, folder->dir, name),
+		.fd = files_open_file(folder->user, output->dir, name),
 	};
 	int err = file.fd < 0 ? file.fd : find_end(&file);
 
 	if (err) {
 		close_fd(&file.fd);
-		return files_fail(error, err, folder->path);
+		return files_fail(error, err, output->path);
 	}
 	g_array_append_val(folder->files, file);
 	return (int)folder->files->len - 1;
@@ -130,7 +129,7 @@ static int write_packet(struct output *output, int stream,
 	if (err) {
 		file->ragged = true;
 		cut_to_size(file);
-		return files_fail(error, err, folder->path);
+		return files_fail(error, err, output->path);
 	}
 	file->size += (off_t)packet->size;
 	return 0;
@@ -143,7 +142,7 @@ static int flush(struct output *output, struct tm_error *error)
 
 	for (guint i = 0; !err && i < folder->files->len; i++)
 		err = check_file(output, file_of(output, (int)i));
-	return err ? files_fail(error, err, folder->path) : 0;
+	return err ? files_fail(error, err, output->path) : 0;
 }
 
 static void close_folder(struct output *output)
@@ -153,38 +152,96 @@ static void close_folder(struct output *output)
 	for (guint i = 0; i < folder->files->len; i++)
 		close(file_of(output, (int)i)->fd);
 	g_array_unref(folder->files);
-	g_free(folder->path);
+	close_fd(&output->dir);
+	g_free(output->path);
 	g_free(folder);
 }
 
-static const struct output_ops folder_ops = {
+static struct output *open_folder(const struct output_target *target,
+				  struct tm_error *error)
+{
+	const struct identity *user = target->user;
+	auto_fd top = files_open_path(user, target->location, target->snapshot,
+				      error);
+	const char *shown = target->snapshot ? target->name : target->draft;
+	struct folder *folder;
+	int dir;
+
+	if (top < 0)
+		return NULL;
+	/* A snapshot is never resumed: this is what a dead daemon left. */
+	if (target->snapshot && target->draft)
+		files_remove(user, top, target->draft);
+	dir = target->draft ?
+		      files_open_folder(user, top, target->draft, true) :
+		      g_steal_fd(&top);
+	if (dir < 0) {
+		files_fail(error, dir, target->location);
+		return NULL;
+	}
+	folder = g_new(struct folder, 1);
+	*folder = (struct folder){
+		.output = { &folder_ops,
+			    g_build_filename(target->location, shown, NULL),
+			    dir, 0 },
+		.user = user,
+		.files = g_array_new(FALSE, FALSE, sizeof(struct stream_file)),
+	};
+	return &folder->output;
+}
+
+static int commit(const struct output_target *target, const char *cause,
+		  uint64_t keep, bool durably, struct tm_error *error)
+{
+	const struct identity *user = target->user;
+	auto_fd top = files_open_path(user, target->location, false, error);
+	int err = 0;
+
+	if (top < 0)
+		return top;
+	if (durably) {
+		auto_fd dir =
+			files_open_folder(user, top, target->draft, false);
+
+		err = dir < 0 ? dir : files_sync(user, dir);
+	}
+	err = err ?: files_rename(user, top, target->draft, top, target->name);
+	/* An earlier daemon may have renamed a chunk just before it died. */
+	if (err && (err != -ENOENT || target->snapshot))
+		return files_fail(error, err, target->location);
+	if (durably)
+		fsync(top);
+	archive_prune(user, top, cause, keep);
+	return 0;
+}
+
+static void discard(const struct output_target *target)
+{
+	auto_fd top =
+		files_open_path(target->user, target->location, false, NULL);
+
+	if (top >= 0)
+		files_remove(target->user, top, target->draft);
+}
+
+static uint64_t found(struct output *output, int stream,
+		      struct tm_packet_header *last)
+{
+	*last = file_of(output, stream)->found;
+	return file_of(output, stream)->size;
+}
+
+const struct output_ops folder_ops = {
+	.resumes = true,
+	.claim = files_claim_path,
+	.unclaim = files_unclaim_path,
+	.open = open_folder,
+	.commit = commit,
+	.discard = discard,
+	.found = found,
 	.set_metadata = set_metadata,
 	.add_stream = add_stream,
 	.write_packet = write_packet,
 	.flush = flush,
 	.close = close_folder,
 };
-
-struct output *folder_open(const struct identity *user, int dir,
-			   const char *path)
-{
-	struct folder *folder = g_new(struct folder, 1);
-
-	*folder = (struct folder){
-		.output.ops = &folder_ops,
-		.user = user,
-		.dir = dir,
-		.path = g_strdup(path),
-		.files = g_array_new(FALSE, FALSE, sizeof(struct stream_file)),
-	};
-	return &folder->output;
-}
-
-uint64_t folder_found(struct output *output, int stream,
-		      struct tm_packet_header *last)
-{
-	if (output->ops != &folder_ops)
-		return 0;
-	*last = file_of(output, stream)->found;
-	return file_of(output, stream)->size;
-}

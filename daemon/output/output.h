@@ -17,12 +17,64 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "error.h"
+#include "identity.h"
 #include "output/packet.h"
 
-struct output;
+/* One of a session's traces */
+struct output_target {
+	const struct identity *user;
+	const char *location; /* the session's: a folder or a URL */
+	const char *hostname;
+	const char *session;
+	const char *name; /* unique within the session: its time and cause */
+	/* What it is called until commit(); NULL if location is for it alone */
+	const char *draft;
+	uint32_t live_period_us; /* 0 unless viewers may follow it */
+	bool snapshot;
+};
 
+struct output {
+	const struct output_ops *ops;
+	char *path; /* where users find the trace */
+	int dir; /* the folder that takes its extras, or -1 */
+	int damage; /* an errno, once it has lost something that it had taken */
+};
+
+/* A kind of output */
 struct output_ops {
+	/*
+	 * Opening a trace again goes on with it, and a failure other than ENOENT
+	 * leaves it good. Otherwise each opening begins a new trace.
+	 */
+	bool resumes;
+	/* Opening may wait long for another machine, which may come up later. */
+	bool remote;
+
+	/*
+	 * Optional: takes a location for one session alone, and gives it back.
+	 * See files_claim_path().
+	 */
+	int (*claim)(const struct identity *user, const char *location,
+		     unsigned int *made, struct tm_error *error);
+	void (*unclaim)(const struct identity *user, const char *location,
+			int claimed, unsigned int made);
+	/* Returns NULL on failure. */
+	struct output *(*open)(const struct output_target *target,
+			       struct tm_error *error);
+	/*
+	 * Optional, for a draft that is closed: gives it its name, and removes
+	 * all but the newest keep of its cause, if keep is not 0; or drops it.
+	 */
+	int (*commit)(const struct output_target *target, const char *cause,
+		      uint64_t keep, bool durably, struct tm_error *error);
+	void (*discard)(const struct output_target *target);
+
+	/*
+	 * If it resumes: the bytes that a stream held when it was added and, if
+	 * there were any, its last header.
+	 */
+	uint64_t (*found)(struct output *output, int stream,
+			  struct tm_packet_header *last);
 	/*
 	 * Gives the whole metadata text, before any packet that needs it. Each
 	 * call's text begins with that of the call before.
@@ -50,24 +102,5 @@ struct output_ops {
 	/* Ends the trace and frees the output; quickly, if it has failed. */
 	void (*close)(struct output *output);
 };
-
-struct output {
-	const struct output_ops *ops;
-	int damage; /* an errno, once it has lost something that it had taken */
-};
-
-struct relay_target {
-	const char *url; /* net://HOST[:CONTROL_PORT[:DATA_PORT]] */
-	const char *hostname;
-	const char *session;
-	/* Unique to this trace within the session: its time and cause */
-	const char *trace;
-	uint32_t live_period_us; /* 0 unless viewers may follow it */
-	bool snapshot;
-};
-
-/* Connects, and returns NULL with the error set if that fails. */
-struct output *relay_open(const struct relay_target *target,
-			  struct tm_error *error);
 
 #endif /* TRACECTLD_OUTPUT_H */

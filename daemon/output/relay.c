@@ -238,17 +238,9 @@ static void relay_close(struct output *output)
 	close_file(relay, relay->metadata, 0);
 	relay_link_close(&relay->link);
 	free(relay->streams);
+	g_free(output->path);
 	free(relay);
 }
-
-static const struct output_ops relay_ops = {
-	.set_metadata = relay_set_metadata,
-	.add_stream = relay_add_stream,
-	.write_packet = relay_write_packet,
-	.beacon = relay_beacon,
-	.flush = relay_flush,
-	.close = relay_close,
-};
 
 static int agree_on_version(struct relay_link *link, struct tm_error *error)
 {
@@ -280,7 +272,7 @@ static int agree_on_version(struct relay_link *link, struct tm_error *error)
 }
 
 static int create_session(struct relay *relay,
-			  const struct relay_target *target,
+			  const struct output_target *target,
 			  struct tm_error *error)
 {
 	struct relay_create_session request = {
@@ -299,7 +291,7 @@ static int create_session(struct relay *relay,
 		return tm_fail_errno(error, "cannot name the trace");
 	copy_name(request.session, sizeof(request.session), target->session);
 	copy_name(request.hostname, sizeof(request.hostname), target->hostname);
-	copy_name(trace, sizeof(trace), target->trace);
+	copy_name(trace, sizeof(trace), target->name);
 	snprintf(relay->folder, sizeof(relay->folder), "%s/%s/%s-%08x",
 		 request.hostname, request.session, trace, suffix);
 
@@ -308,11 +300,11 @@ static int create_session(struct relay *relay,
 }
 
 struct output *relay_start(const struct relay_link *link,
-			   const struct relay_target *target,
+			   const struct output_target *target,
 			   struct tm_error *error)
 {
 	struct relay opened = {
-		.output.ops = &relay_ops,
+		.output = { .ops = &relay_ops, .dir = -1 },
 		.link = *link,
 		.indexed = !target->snapshot,
 	};
@@ -328,6 +320,7 @@ struct output *relay_start(const struct relay_link *link,
 		goto close_link;
 	}
 	*relay = opened;
+	relay->output.path = g_strdup(target->location);
 	return &relay->output;
 
 close_link:
@@ -335,12 +328,23 @@ close_link:
 	return NULL;
 }
 
-struct output *relay_open(const struct relay_target *target,
-			  struct tm_error *error)
+static struct output *relay_open(const struct output_target *target,
+				 struct tm_error *error)
 {
 	struct relay_link link;
 
-	if (relay_link_connect(&link, target->url, error))
+	if (relay_link_connect(&link, target->location, error))
 		return NULL;
 	return relay_start(&link, target, error);
 }
+
+const struct output_ops relay_ops = {
+	.remote = true,
+	.open = relay_open,
+	.set_metadata = relay_set_metadata,
+	.add_stream = relay_add_stream,
+	.write_packet = relay_write_packet,
+	.beacon = relay_beacon,
+	.flush = relay_flush,
+	.close = relay_close,
+};

@@ -6,9 +6,11 @@
 #include "output/output.h"
 #include "output/relay_link.h"
 
-/* As relay_open(), over a connected link, which it takes even if it fails. */
+extern const struct output_ops relay_ops;
+
+/* Opens a trace over a connected link, which it takes even if it fails. */
 struct output *relay_start(const struct relay_link *link,
-			   const struct relay_target *target,
+			   const struct output_target *target,
 			   struct tm_error *error);
 
 #endif /* TRACECTLD_RELAY_H */

@@ -25,15 +25,15 @@
 int relay_link_fail(struct relay_link *link, struct tm_error *error, int code,
 		    const char *format, ...)
 {
-	char text[sizeof(error->message)];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	tm_vfail(error, code, format, arguments);
 	va_end(arguments);
 	link->broken = true;
-	return tm_fail(error, code, "the relay at %s port %u %s",
-		       link->url.host, link->url.control_port, text);
+	tm_error_prepend(error, "the relay at %s port %u ", link->url.host,
+			 link->url.control_port);
+	return -code;
 }
 
 static int fail_transfer(struct relay_link *link, int fd, int code,

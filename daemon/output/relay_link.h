@@ -11,7 +11,7 @@
 
 #include "output/packet.h"
 #include "output/relay_protocol.h"
-#include "output/relay_url.h"
+#include "relay_url.h"
 
 #define RELAY_PATIENCE_S 15
 

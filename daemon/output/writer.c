@@ -5,50 +5,47 @@
 #include "ctf/metadata.h"
 #include "output/files.h"
 #include "output/folder.h"
+#include "output/relay.h"
 #include "output/statedump.h"
 #include "output/writer.h"
 
-static struct writer *writer_new(const struct identity *user,
-				 struct output *output, int dir,
-				 const char *location,
-				 struct extras_source *source)
+const struct output_ops *writer_choose_output(const char *location)
 {
-	struct writer *writer = g_new(struct writer, 1);
+	return *location == '/' ? &folder_ops : &relay_ops;
+}
 
-	*writer = (struct writer){ .output = output,
-				   .user = user,
-				   .location = g_strdup(location),
-				   .dir = dir };
-	extras_init(&writer->extras, user, dir, source);
+struct writer *writer_open(const struct output_ops *ops,
+			   const struct output_target *target,
+			   struct extras_source *source, struct tm_error *error)
+{
+	struct output *output = ops->open(target, error);
+	struct writer *writer;
+
+	if (!output)
+		return NULL;
+	writer = g_new(struct writer, 1);
+	*writer = (struct writer){ .output = output, .user = target->user };
+	extras_init(&writer->extras, target->user, output->dir, source);
 	return writer;
-}
-
-struct writer *writer_for_folder(const struct identity *user, int dir,
-				 const char *path, struct extras_source *source)
-{
-	return writer_new(user, folder_open(user, dir, path), dir, path,
-			  source);
-}
-
-struct writer *writer_for_relay(const struct identity *user,
-				const struct relay_target *target,
-				struct tm_error *error)
-{
-	struct output *output = relay_open(target, error);
-
-	return output ? writer_new(user, output, -1, target->url, NULL) : NULL;
 }
 
 void writer_free(struct writer *writer)
 {
-	writer->output->ops->close(writer->output);
 	extras_release(&writer->extras);
-	close_fd(&writer->dir);
+	writer->output->ops->close(writer->output);
 	if (writer->metadata)
 		fclose(writer->metadata);
 	free(writer->text);
-	g_free(writer->location);
 	g_free(writer);
+}
+
+uint64_t writer_found(struct writer *writer, int stream,
+		      struct tm_packet_header *last)
+{
+	struct output *output = writer->output;
+
+	return output->ops->resumes ? output->ops->found(output, stream, last) :
+				      0;
 }
 
 static int update_metadata(struct writer *writer, struct tm_error *error)
@@ -77,14 +74,14 @@ static int check_folder(struct writer *writer, struct tm_error *error)
 
 	if (fflush(writer->metadata))
 		return tm_fail_memory(error);
-	if (writer->dir < 0)
+	if (writer->output->dir < 0)
 		return 0;
-	err = files_read_start(writer->user, writer->dir, "metadata", found,
-			       sizeof(found));
+	err = files_read_start(writer->user, writer->output->dir, "metadata",
+			       found, sizeof(found));
 	if (err)
 		return err == -ENOENT ?
 			       0 :
-			       files_fail(error, err, writer->location);
+			       files_fail(error, err, writer->output->path);
 	ours = strstr(writer->text, key);
 	theirs = strstr(found, key);
 	if (ours && theirs && !strncmp(ours, theirs, strcspn(ours, "\n")))
@@ -92,7 +89,7 @@ static int check_folder(struct writer *writer, struct tm_error *error)
 	return tm_fail(
 		error, EEXIST,
 		"%s now holds another trace; empty the folder to go on, or destroy the session",
-		writer->location);
+		writer->output->path);
 }
 
 int writer_begin(struct writer *writer, const struct tm_log *log,
@@ -115,7 +112,7 @@ int writer_begin(struct writer *writer, const struct tm_log *log,
 		output->ops->add_stream(output, TM_STATE_STREAM_NAME, error);
 	if (writer->state_stream < 0)
 		return writer->state_stream;
-	if (folder_found(output, writer->state_stream, &last))
+	if (writer_found(writer, writer->state_stream, &last))
 		writer->state_seq = last.packet_seq_num + 1;
 	return 0;
 }
@@ -168,7 +165,8 @@ int writer_state(struct writer *writer, const struct tm_anchor *now,
 
 bool writer_extras_step(struct writer *writer)
 {
-	return writer->dir >= 0 && extras_step(&writer->extras, writer->log);
+	return writer->output->dir >= 0 &&
+	       extras_step(&writer->extras, writer->log);
 }
 
 int writer_flush(struct writer *writer, struct tm_error *error)

@@ -16,8 +16,6 @@ struct writer {
 	struct output *output;
 	const struct identity *user;
 	const struct tm_log *log;
-	char *location; /* the folder or the URL */
-	int dir; /* -1 for a relay, which takes no extras */
 	struct extras extras;
 
 	FILE *metadata;
@@ -30,19 +28,22 @@ struct writer {
 	uint64_t state_seq;
 };
 
-/* Takes over dir, and goes on with the trace that it may hold. */
-struct writer *writer_for_folder(const struct identity *user, int dir,
-				 const char *path,
-				 struct extras_source *source);
-struct writer *writer_for_relay(const struct identity *user,
-				const struct relay_target *target,
-				struct tm_error *error);
+/* The kind of output that a folder's path or a URL means */
+const struct output_ops *writer_choose_output(const char *location);
+
+struct writer *writer_open(const struct output_ops *ops,
+			   const struct output_target *target,
+			   struct extras_source *source,
+			   struct tm_error *error);
 int writer_begin(struct writer *writer, const struct tm_log *log,
 		 const struct tm_anchor *anchor, struct tm_error *error);
 void writer_free(struct writer *writer);
 
 int writer_add_stream(struct writer *writer, uint32_t channel, uint32_t cpu,
 		      struct tm_error *error);
+/* As found() of struct output_ops, for any output */
+uint64_t writer_found(struct writer *writer, int stream,
+		      struct tm_packet_header *last);
 /* The log already has all that the packet needs. */
 int writer_packet(struct writer *writer, int stream,
 		  const struct packet *packet, struct tm_error *error);

@@ -3,39 +3,34 @@
 #include <glob.h>
 
 #include "config.h"
-#include "control/schema.h"
+#include "judge.h"
 #include "message.h"
 #include "session/autostart.h"
 #include "session/create.h"
+#include "session/table.h"
 
-static int start_from(const char *path, json_object *notices,
+static int start_from(const struct tm_config *config, GPtrArray *notices,
 		      struct tm_error *error)
 {
 	static const struct identity root;
-	g_autoptr(json_object) description = NULL;
+	g_autoptr(auto_settings) settings =
+		tm_judge(config->description, TM_IN_SESSION, error);
 	struct session *session;
-	int err = tm_config_load(path, &description, error);
 
-	if (err)
-		return err;
-	if (schema_check_description(description, error))
-		return tm_error_prepend(error, "%s: ", path);
-	session = session_find(0, value_text(description, "name") ?: "", error);
-	if (session) {
-		session_put(session);
-		return 0;
-	}
+	if (!settings)
+		return tm_config_locate(config, error);
 	/* Each boot gets a folder of its own in the one that the file names. */
-	if (value_get(description, "output")) {
-		value_set_text(description, "output_parent",
-			       value_text(description, "output"));
-		json_object_object_del(description, "output");
+	if (settings->output) {
+		g_free(settings->output_parent);
+		settings->output_parent = g_steal_pointer(&settings->output);
 	}
-	if (!value_get(description, "start"))
-		value_set(description, "start", json_object_new_boolean(true));
-	session = create_session(description, &root, true, notices, error);
+	if (!settings->given[TM_SETTING_start])
+		settings->start = true;
+	session = session_find(0, settings->name ?: "", error);
 	if (!session)
-		return tm_config_locate(path, error);
+		session = create_session(settings, &root, true, notices, error);
+	if (!session)
+		return tm_config_locate(config, error);
 	session_put(session);
 	return 0;
 }
@@ -47,15 +42,18 @@ void autostart_sessions(const char *folder)
 
 	glob(pattern, 0, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
-		g_autoptr(json_object) notices = json_object_new_array();
+		g_autoptr(GPtrArray) notices =
+			g_ptr_array_new_with_free_func(g_free);
+		struct tm_config config;
 		struct tm_error error;
 
-		if (start_from(files.gl_pathv[i], notices, &error))
+		if (tm_config_load(&config, files.gl_pathv[i], &error) ||
+		    start_from(&config, notices, &error))
 			daemon_message("%s", error.message);
-		for (size_t j = 0; j < value_count(notices); j++)
-			daemon_message(
-				"%s: %s", files.gl_pathv[i],
-				json_object_get_string(value_at(notices, j)));
+		for (guint j = 0; j < notices->len; j++)
+			daemon_message("%s: %s", config.path,
+				       (char *)notices->pdata[j]);
+		tm_config_release(&config);
 	}
 	globfree(&files);
 }

@@ -7,11 +7,8 @@
 #include "ctf/packet.h"
 #include "message.h"
 #include "output/archive.h"
-#include "output/files.h"
-#include "output/folder.h"
 #include "session/drain.h"
 #include "session/note.h"
-#include "session/rings.h"
 
 /* For a writer that a flush interrupted; it runs with preemption off. */
 #define WRITER_PATIENCE_MS 10000
@@ -21,52 +18,24 @@ char *drain_chunk_folder(uint64_t number)
 	return g_strdup_printf(".chunk-%" PRIu64, number);
 }
 
-static struct writer *open_folder(struct session *session,
+static struct writer *open_writer(struct session *session,
 				  struct tm_error *error)
 {
-	g_autofree char *chunk = drain_chunk_folder(session->chunks + 1);
-	g_autofree char *path = g_strdup(session->location);
-	auto_fd top = files_open_path(&session->owner, path, false, error);
-	int dir;
-
-	if (top < 0)
-		return NULL;
-	if (session->drain.chunked) {
-		dir = files_open_folder(&session->owner, top, chunk, true);
-		if (dir < 0) {
-			files_fail(error, dir, path);
-			return NULL;
-		}
-		g_free(path);
-		path = g_build_filename(session->location, chunk, NULL);
-	} else {
-		dir = g_steal_fd(&top);
-	}
-	return writer_for_folder(&session->owner, dir, path, &session->extras);
-}
-
-static struct writer *open_relay(struct session *session,
-				 struct tm_error *error)
-{
+	bool chunked = session->drain.chunked;
+	g_autofree char *draft = drain_chunk_folder(session->chunks + 1);
 	g_autofree char *name =
 		archive_name(session->drain.anchor.wall,
-			     session->drain.chunked ? "chunk" : "trace",
-			     session->chunks + 1);
-	const struct relay_target target = {
-		.url = session->location,
-		.hostname = tm_log_session(session->log)->hostname,
-		.session = session->name,
-		.trace = name,
-		.live_period_us = value_flag(session->description, "live") ?
-					  LIVE_PERIOD_US :
-					  0,
-	};
+			     chunked ? "chunk" : "trace", session->chunks + 1);
+	struct output_target target = session_target(session);
 
-	return writer_for_relay(&session->owner, &target, error);
+	target.name = name;
+	target.draft = chunked ? draft : NULL;
+	target.live_period_us = session->settings->live ? LIVE_PERIOD_US : 0;
+	return writer_open(session->output, &target, &session->extras, error);
 }
 
 /* Nothing can bring those packets back, so the session goes on, and says so. */
-static void note_damage(struct session *session)
+static void heed_damage(struct session *session)
 {
 	int damage = session->drain.writer->output->damage;
 
@@ -74,7 +43,7 @@ static void note_damage(struct session *session)
 		return;
 	session->damage = damage;
 	daemon_message("%s: the disk has lost part of %s: %s", session->name,
-		       session->drain.writer->location, g_strerror(damage));
+		       session->drain.writer->output->path, g_strerror(damage));
 	note_save(session, NULL);
 }
 
@@ -93,7 +62,7 @@ static int open_stream(struct session *session, struct ring *ring,
 	if (stream < 0)
 		return stream;
 	ring->stream = stream;
-	found = folder_found(drain->writer->output, stream, &last);
+	found = writer_found(drain->writer, stream, &last);
 	ring->begun = found;
 	if (found) {
 		ring->next_seq = last.packet_seq_num + 1;
@@ -109,7 +78,7 @@ static int open_stream(struct session *session, struct ring *ring,
 
 static void restart_chunk_timer(struct session *session)
 {
-	uint64_t period = value_number(session->description, "rotate_every_ns");
+	uint64_t period = session->settings->rotate_every_ns;
 
 	if (period)
 		session->drain.rotate_at =
@@ -125,7 +94,7 @@ static void suspend_trace(struct session *session)
 
 void drain_drop_anchor(struct session *session)
 {
-	if (session->relayed)
+	if (!session->output->resumes)
 		return;
 	suspend_trace(session);
 	session->drain.anchor = (struct tm_anchor){};
@@ -133,17 +102,16 @@ void drain_drop_anchor(struct session *session)
 
 static int open_trace(struct session *session, struct tm_error *error)
 {
-	bool live = value_flag(session->description, "live");
+	bool live = session->settings->live;
 	struct drain *drain = &session->drain;
 	int err = 0;
 
-	if (!drain->anchor.wall || session->relayed)
+	if (!drain->anchor.wall || !session->output->resumes)
 		err = session_now(session, &drain->anchor, error) ?:
 			      note_save(session, error);
 	if (err)
 		return err;
-	drain->writer = session->relayed ? open_relay(session, error) :
-					   open_folder(session, error);
+	drain->writer = open_writer(session, error);
 	if (!drain->writer)
 		return -error->code;
 	err = writer_begin(drain->writer, session->log, &drain->anchor, error);
@@ -184,7 +152,7 @@ void drain_close(struct session *session)
 	struct drain *drain = &session->drain;
 
 	if (drain->writer)
-		note_damage(session);
+		heed_damage(session);
 	g_clear_pointer(&drain->writer, writer_free);
 	drain->trace_bytes = 0;
 	drain->rotate_at = 0;
@@ -198,7 +166,7 @@ void drain_close(struct session *session)
 
 void drain_failed(struct session *session, const struct tm_error *error)
 {
-	if (session->relayed || error->code == ENOENT)
+	if (!session->output->resumes || error->code == ENOENT)
 		drain_close(session);
 	session_output_failed(session, error);
 }
@@ -228,7 +196,7 @@ static int store(struct session *session, struct ring *ring,
 		return err;
 	ring->begun = true;
 	err = writer_packet(drain->writer, ring->stream, &packet, error);
-	note_damage(session);
+	heed_damage(session);
 	if (err)
 		return err;
 
@@ -236,7 +204,7 @@ static int store(struct session *session, struct ring *ring,
 	ring->discarded = taken->header.events_discarded;
 	drain->trace_bytes += packet.size;
 	session->bytes += packet.size;
-	if (session->relayed && ring->discarded != discarded)
+	if (!session->output->resumes && ring->discarded != discarded)
 		return note_save(session, error);
 	return 0;
 }
@@ -313,7 +281,7 @@ int drain_flush(struct session *session, bool only_idle, struct tm_error *error)
 		return err;
 	err = session_read_log(session, error) ?:
 		      writer_flush(session->drain.writer, error);
-	note_damage(session);
+	heed_damage(session);
 	return err;
 }
 

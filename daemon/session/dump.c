@@ -47,6 +47,7 @@ int dump_release(struct session *session, struct tm_error *error)
 static int write_dump(struct session *session, struct snapshot dump,
 		      struct tm_error *error)
 {
+	struct session_news news;
 	int err;
 
 	dump.automatic = true;
@@ -56,11 +57,11 @@ static int write_dump(struct session *session, struct snapshot dump,
 		return err;
 	}
 	daemon_message("%s: saved %s", session->name, dump.path);
-	pthread_mutex_lock(&session->status_lock);
-	g_free(session->last_dump);
-	session->last_dump = dump.path;
-	session->dumps++;
-	pthread_mutex_unlock(&session->status_lock);
+	news = *session->news;
+	g_strlcpy(news.last_dump, dump.path, sizeof(news.last_dump));
+	g_free(dump.path);
+	news.dumps++;
+	session_set_news(session, &news);
 	session_output_works(session);
 	note_save(session, NULL);
 	return 0;
@@ -69,7 +70,7 @@ static int write_dump(struct session *session, struct snapshot dump,
 static int write_for_cause(struct session *session, enum tm_cause cause,
 			   struct tm_error *error)
 {
-	uint64_t keep = value_number(session->description, "keep");
+	uint64_t keep = session->settings->keep;
 	const struct snapshot dump = {
 		.cause = cause < ARRAY_SIZE(cause_names) ? cause_names[cause] :
 							   "dump",
@@ -104,6 +105,13 @@ struct askers {
 	enum tm_cause cause; /* of the rest, or 0 */
 };
 
+static bool seeks_worst(const struct session *session, uint32_t id)
+{
+	const struct tm_settings *trigger = trigger_find(session->settings, id);
+
+	return trigger && trigger->max;
+}
+
 static void add_asker(const struct kernel_reply *reply, void *data)
 {
 	uint64_t fired = kernel_number(reply, TM_A_FIRED);
@@ -113,11 +121,11 @@ static void add_asker(const struct kernel_reply *reply, void *data)
 	struct session *session = askers->session;
 	bool named = id == session->kernel.dump_trigger;
 
-	value_set_number(askers->firings, key, fired);
+	tm_object_set_number(askers->firings, key, fired);
 	if (kernel_number(reply, TM_A_ACTION) != TM_DO_SNAPSHOT ||
-	    (!named && fired == value_number(session->dumped_firings, key)))
+	    (!named && fired == tm_object_number(session->dumped_firings, key)))
 		return;
-	if (!value_flag(trigger_find(session->description, id), "max"))
+	if (!seeks_worst(session, id))
 		askers->cause = askers->cause ?: kernel_number(reply, TM_A_ON);
 	else if (askers->nr_worst < ARRAY_SIZE(askers->worst))
 		askers->worst[askers->nr_worst++] = id;
@@ -125,14 +133,12 @@ static void add_asker(const struct kernel_reply *reply, void *data)
 
 static void find_askers(struct session *session, struct askers *askers)
 {
-	json_object *named = trigger_find(session->description,
-					  session->kernel.dump_trigger);
+	bool worst = seeks_worst(session, session->kernel.dump_trigger);
 
 	*askers = (struct askers){
 		.session = session,
 		.firings = json_object_new_object(),
-		.cause = value_flag(named, "max") ? 0 :
-						    session->kernel.dump_cause,
+		.cause = worst ? 0 : session->kernel.dump_cause,
 	};
 	kernel_dump(kernel_session_request(TM_CMD_TRIGGER_GET, session->id),
 		    add_asker, askers, NULL);

@@ -10,10 +10,9 @@
 typedef struct tm_rules auto_rules;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(auto_rules, tm_rules_free)
 
-static json_object *rules_of(json_object *description, size_t channel)
+static GPtrArray *rules_of(const struct tm_settings *settings, guint channel)
 {
-	return value_list(value_at(value_get(description, "channels"), channel),
-			  "rules");
+	return tm_settings_at(settings->channels, channel)->rules;
 }
 
 void put_rules(GByteArray *request, enum tm_attribute type,
@@ -35,13 +34,13 @@ int check_rules_size(const GByteArray *request, uid_t owner,
 		MAX_USER_RULES_SIZE >> 20);
 }
 
-static int compile_rule(struct tm_rules *rules, json_object *rule, bool is_new,
-			GPtrArray *known, struct tm_error *error)
+static int compile_rule(struct tm_rules *rules, const struct tm_settings *rule,
+			bool is_new, GPtrArray *known, struct tm_error *error)
 {
-	const char *filter = value_text(rule, "filter");
+	const char *filter = rule->filter;
 	g_auto(auto_patterns) patterns = {};
 	g_auto(auto_rules) trial = {};
-	int err = catalog_parse(&patterns, value_get(rule, "events"), error);
+	int err = catalog_parse(&patterns, rule->events, error);
 
 	if (err)
 		return err;
@@ -49,20 +48,24 @@ static int compile_rule(struct tm_rules *rules, json_object *rule, bool is_new,
 	if (filter && !is_new &&
 	    catalog_add_rules(&trial, &patterns, filter, known, error))
 		known = NULL;
-	return catalog_add_rules(rules, &patterns, filter, known, error);
+	if (catalog_add_rules(rules, &patterns, filter, known, error))
+		return tm_settings_blame(
+			rule, filter ? TM_SETTING_filter : TM_SETTING_events,
+			error);
+	return 0;
 }
 
 static int send_rules(struct session *session, unsigned int channel,
-		      json_object *list, GPtrArray *known,
+		      const GPtrArray *list, GPtrArray *known,
 		      struct tm_error *error)
 {
 	g_auto(auto_rules) rules = {};
-	size_t count = value_count(list);
+	size_t count = list->len;
 	g_autoptr(GByteArray) request = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		int err = compile_rule(&rules, value_at(list, i),
-				       i == count - 1, known, error);
+		int err = compile_rule(&rules, list->pdata[i], i == count - 1,
+				       known, error);
 
 		if (err)
 			return err;
@@ -75,73 +78,93 @@ static int send_rules(struct session *session, unsigned int channel,
 				   error);
 }
 
-/* Takes over the changed description. */
+/* Takes over the changed settings. */
 static int commit(struct session *session, unsigned int channel,
-		  json_object *description, GPtrArray *known,
+		  struct tm_settings *settings, GPtrArray *known,
 		  struct tm_error *error)
 {
-	int err = note_check_room(description, error) ?:
-			  send_rules(session, channel,
-				     rules_of(description, channel), known,
-				     error);
+	int err = note_check_room(settings, error) ?:
+						     send_rules(session, channel,
+								rules_of(settings, channel), known, error);
 
 	if (err) {
-		json_object_put(description);
+		tm_settings_free(settings);
 		return err;
 	}
-	session_describe(session, description);
+	session_set_settings(session, settings);
 	return note_save(session, error);
 }
 
-static GPtrArray *resolve(struct session *session, json_object *rule,
-			  uid_t caller, json_object *notices,
+static GPtrArray *resolve(struct session *session,
+			  const struct tm_settings *rule, GPtrArray *notices,
 			  struct tm_error *error)
 {
 	g_auto(auto_patterns) patterns = {};
+	GPtrArray *known = NULL;
 
-	if (catalog_parse(&patterns, value_get(rule, "events"), error))
-		return NULL;
-	return sources_resolve(session, &patterns, caller, notices, error);
+	if (!catalog_parse(&patterns, rule->events, error))
+		known = sources_resolve(session, &patterns, notices, error);
+	if (!known)
+		tm_settings_blame(rule, TM_SETTING_events, error);
+	return known;
+}
+
+static bool same_events(const struct tm_settings *a,
+			const struct tm_settings *b)
+{
+	bool same = a->events->len == b->events->len;
+
+	for (guint i = 0; same && i < a->events->len; i++)
+		same = !strcmp(a->events->pdata[i], b->events->pdata[i]);
+	return same;
 }
 
 static int append_rule(struct session *session, unsigned int channel,
-		       json_object *rule, GPtrArray *known,
+		       const struct tm_settings *rule, GPtrArray *known,
 		       struct tm_error *error)
 {
-	json_object *description = value_copy(session->description);
-	json_object *list = rules_of(description, channel);
-	json_object *kept = json_object_new_object();
+	struct tm_settings *settings = session_copy_settings(session);
+	GPtrArray *rules = rules_of(settings, channel);
 
-	value_copy_key(kept, rule, "events");
-	value_copy_key(kept, rule, "filter");
 	/* So that turning events on and off for ever takes no room */
-	for (size_t i = value_count(list); i--;)
-		if (json_object_equal(value_get(value_at(list, i), "events"),
-				      value_get(rule, "events")))
-			json_object_array_del_idx(list, i, 1);
-	json_object_array_add(list, kept);
-	return commit(session, channel, description, known, error);
+	for (guint i = rules->len; i--;)
+		if (same_events(rules->pdata[i], rule))
+			g_ptr_array_remove_index(rules, i);
+	g_ptr_array_add(rules, tm_settings_copy(rule, TM_IN_RULE));
+	return commit(session, channel, settings, known, error);
 }
 
 int enable_events(struct session *session, unsigned int channel,
-		  json_object *rule, uid_t caller, json_object *notices,
+		  const struct tm_settings *rule, GPtrArray *notices,
 		  struct tm_error *error)
 {
-	g_autoptr(GPtrArray) known =
-		resolve(session, rule, caller, notices, error);
+	g_autoptr(GPtrArray) known = resolve(session, rule, notices, error);
 
 	return known ? append_rule(session, channel, rule, known, error) :
 		       -error->code;
 }
 
-static GPtrArray *words_of(json_object *events)
+int enable_try(struct session *session, const struct tm_settings *rule,
+	       struct tm_error *error)
+{
+	g_auto(auto_patterns) patterns = {};
+	g_autoptr(GPtrArray) known = NULL;
+	g_auto(auto_rules) rules = {};
+
+	if (!catalog_parse(&patterns, rule->events, error))
+		known = catalog_resolve(&patterns, session->owner.uid, NULL,
+					NULL, error);
+	return known ? compile_rule(&rules, rule, true, known, error) :
+		       -error->code;
+}
+
+static GPtrArray *words_of(const GPtrArray *events)
 {
 	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
 
-	for (size_t i = 0; i < value_count(events); i++) {
-		g_auto(GStrv) parts = g_strsplit_set(
-			json_object_get_string(value_at(events, i)),
-			TM_LIST_SEPARATORS, 0);
+	for (guint i = 0; i < events->len; i++) {
+		g_auto(GStrv) parts =
+			g_strsplit_set(events->pdata[i], TM_LIST_SEPARATORS, 0);
 
 		for (char **word = parts; *word; word++)
 			if (**word)
@@ -150,25 +173,24 @@ static GPtrArray *words_of(json_object *events)
 	return words;
 }
 
-int disable_events(struct session *session, int channel, json_object *events,
-		   json_object *notices, struct tm_error *error)
+int disable_events(struct session *session, int channel,
+		   const GPtrArray *events, GPtrArray *notices,
+		   struct tm_error *error)
 {
-	int count =
-		(int)value_count(value_get(session->description, "channels"));
-	g_autoptr(json_object) rule = json_object_new_object();
+	int count = (int)session->settings->channels->len;
+	g_autoptr(auto_settings) rule = tm_settings_new();
 	g_autoptr(GPtrArray) words = words_of(events);
 	g_autoptr(GPtrArray) known = NULL;
 	int err = 0;
 
 	for (guint i = 0; i < words->len; i++) {
 		const char *word = words->pdata[i];
-		g_autofree char *negated =
-			g_strconcat(*word == '!' ? "" : "!", word, NULL);
 
-		json_object_array_add(value_list(rule, "events"),
-				      json_object_new_string(negated));
+		g_ptr_array_add(
+			rule->events,
+			g_strconcat(*word == '!' ? "" : "!", word, NULL));
 	}
-	known = resolve(session, rule, session->owner.uid, notices, error);
+	known = resolve(session, rule, notices, error);
 	if (!known)
 		return -error->code;
 	for (int i = 0; !err && i < count; i++)
@@ -177,13 +199,11 @@ int disable_events(struct session *session, int channel, json_object *events,
 	return err;
 }
 
-static bool includes_events(json_object *channel)
+static bool includes_events(const GPtrArray *rules)
 {
-	json_object *rules = value_get(channel, "rules");
-
-	for (size_t i = 0; i < value_count(rules); i++) {
+	for (guint i = 0; i < rules->len; i++) {
 		g_autoptr(GPtrArray) words =
-			words_of(value_get(value_at(rules, i), "events"));
+			words_of(tm_settings_at(rules, i)->events);
 
 		for (guint j = 0; j < words->len; j++)
 			if (*(const char *)words->pdata[j] != '!')
@@ -192,43 +212,34 @@ static bool includes_events(json_object *channel)
 	return false;
 }
 
-int enable_default(struct session *session, json_object *notices,
+int enable_default(struct session *session, GPtrArray *notices,
 		   struct tm_error *error)
 {
-	json_object *channels = value_get(session->description, "channels");
-	json_object *exclusions = value_get(value_at(channels, 0), "rules");
-	g_autoptr(json_object) rule = json_object_new_object();
+	g_autoptr(auto_settings) rule = tm_settings_new();
 	g_autoptr(GPtrArray) known = NULL;
-	json_object *description, *list;
+	struct tm_settings *settings;
 
-	for (size_t i = 0; i < value_count(channels); i++)
-		if (includes_events(value_at(channels, i)))
+	for (guint i = 0; i < session->settings->channels->len; i++)
+		if (includes_events(rules_of(session->settings, i)))
 			return 0;
-	json_object_array_add(value_list(rule, "events"),
-			      json_object_new_string(TM_DEFAULT_EVENTS));
-	known = resolve(session, rule, session->owner.uid, notices, error);
+	g_ptr_array_add(rule->events, g_strdup(TM_DEFAULT_EVENTS));
+	known = resolve(session, rule, notices, error);
 	if (!known)
 		return -error->code;
 
-	description = value_copy(session->description);
-	list = rules_of(description, 0);
-	json_object_array_put_idx(list, 0, g_steal_pointer(&rule));
-	for (size_t i = 0; i < value_count(exclusions); i++)
-		json_object_array_put_idx(list, i + 1,
-					  value_copy(value_at(exclusions, i)));
-	return commit(session, 0, description, known, error);
+	/* First, so that what has been excluded stays so */
+	settings = session_copy_settings(session);
+	g_ptr_array_insert(rules_of(settings, 0), 0, g_steal_pointer(&rule));
+	return commit(session, 0, settings, known, error);
 }
 
-void enable_renew(struct session *session, json_object *notices)
+void enable_renew(struct session *session, GPtrArray *notices)
 {
-	json_object *channels = value_get(session->description, "channels");
+	for (guint i = 0; i < session->settings->channels->len; i++) {
+		const GPtrArray *rules = rules_of(session->settings, i);
 
-	for (size_t i = 0; i < value_count(channels); i++) {
-		json_object *rules = value_get(value_at(channels, i), "rules");
-
-		for (size_t j = 0; j < value_count(rules); j++)
-			sources_renew(session,
-				      value_get(value_at(rules, j), "events"),
+		for (guint j = 0; j < rules->len; j++)
+			sources_renew(session, tm_settings_at(rules, j)->events,
 				      notices);
 	}
 }

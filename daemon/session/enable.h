@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Changes what a session's channels record. The description keeps each
+ * Changes what a session's channels record. Its settings keep each
  * channel's rules as they were typed, and the kernel's are made from those.
  */
 #ifndef TRACECTLD_ENABLE_H
@@ -11,19 +11,23 @@
 
 /* Adds a rule, which has events and perhaps a filter, to one channel. */
 int enable_events(struct session *session, unsigned int channel,
-		  json_object *rule, uid_t caller, json_object *notices,
+		  const struct tm_settings *rule, GPtrArray *notices,
 		  struct tm_error *error);
+/* Fails if that would, but changes nothing. */
+int enable_try(struct session *session, const struct tm_settings *rule,
+	       struct tm_error *error);
 /* A negative channel means all. */
-int disable_events(struct session *session, int channel, json_object *events,
-		   json_object *notices, struct tm_error *error);
+int disable_events(struct session *session, int channel,
+		   const GPtrArray *events, GPtrArray *notices,
+		   struct tm_error *error);
 /* Gives the default set to a session in which nothing was ever enabled. */
-int enable_default(struct session *session, json_object *notices,
+int enable_default(struct session *session, GPtrArray *notices,
 		   struct tm_error *error);
 
 void put_rules(GByteArray *request, enum tm_attribute type,
 	       const struct tm_rules *rules);
 /* Loads again the probe modules that were removed while it stood still. */
-void enable_renew(struct session *session, json_object *notices);
+void enable_renew(struct session *session, GPtrArray *notices);
 /* Each pattern has its own copy of the filter, outside the owner's quota. */
 int check_rules_size(const GByteArray *request, uid_t owner,
 		     struct tm_error *error);

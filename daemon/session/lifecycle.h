@@ -5,17 +5,13 @@
 
 #include "session/session.h"
 
-int lifecycle_follow(struct session *session, json_object *pids,
-		     struct tm_error *error);
-int lifecycle_start(struct session *session, json_object *notices,
+int lifecycle_start(struct session *session, GPtrArray *notices,
 		    struct tm_error *error);
 /* Fails, though the session has stopped, if its trace cannot be made whole. */
 int lifecycle_stop(struct session *session, struct tm_error *error);
 
 /* Stops it and writes all that can be written; the rest is counted as unsent. */
-void lifecycle_finish(struct session *session, json_object *notices);
+void lifecycle_finish(struct session *session, GPtrArray *notices);
 int lifecycle_destroy(struct session *session, struct tm_error *error);
-/* Forgets a session that another program has destroyed in the kernel. */
-bool lifecycle_end_if_orphaned(struct session *session);
 
 #endif /* TRACECTLD_LIFECYCLE_H */

@@ -12,17 +12,19 @@ static char *ring_key(const struct ring *ring)
 
 static json_object *save_bases(struct session *session)
 {
-	json_object *bases =
-		value_copy(session->noted_bases) ?: json_object_new_object();
+	json_object *bases = json_object_new_object();
 
+	if (session->noted_bases)
+		tm_object_merge(bases, session->noted_bases);
 	for (guint i = 0; i < session->rings->len; i++) {
 		const struct ring *ring = session->rings->pdata[i];
 		g_autofree char *key = ring_key(ring);
-		/* At a relay, the next daemon starts a new trace. */
-		uint64_t base = session->relayed ? ring->discarded : ring->base;
+		/* Unless it can resume, the next daemon starts a new trace. */
+		uint64_t base =
+			session->output->resumes ? ring->base : ring->discarded;
 
 		if (base)
-			value_set_number(bases, key, base);
+			tm_object_set_number(bases, key, base);
 	}
 	return bases;
 }
@@ -31,7 +33,7 @@ uint64_t note_base(struct session *session, const struct ring *ring)
 {
 	g_autofree char *key = ring_key(ring);
 
-	return value_number(session->noted_bases, key);
+	return tm_object_number(session->noted_bases, key);
 }
 
 int note_save(struct session *session, struct tm_error *error)
@@ -43,33 +45,35 @@ int note_save(struct session *session, struct tm_error *error)
 
 	if (!session->complete)
 		return 0;
-	value_set_number(note, "version", NOTE_VERSION);
-	value_set_text(note, "location", session->location);
-	value_set(note, "description", value_copy(session->description));
-	value_set(note, "owner", identity_save(&session->owner));
-	value_set_number(note, "tied", session->tied);
-	value_set_number(note, "client_birth", session->client_birth);
-	value_set_number(note, "made_folders", session->made_folders);
-	value_set_number(note, "memory", session->memory);
-	value_set_number(note, "bytes", session->bytes - drain->trace_bytes);
-	value_set_number(note, "chunks", session->chunks);
-	value_set_number(note, "snapshots", session->snapshots);
-	value_set_number(note, "dumps", session->dumps);
-	value_set_number(note, "skipped_dumps", session->skipped_dumps);
-	value_set_number(note, "damage", session->damage);
+	tm_object_set_number(note, "version", NOTE_VERSION);
+	tm_object_set_text(note, "location", session->location);
+	tm_object_set(note, "description", tm_settings_json(session->settings));
+	tm_object_set(note, "owner", identity_save(&session->owner));
+	tm_object_set_number(note, "tied", session->tied);
+	tm_object_set_number(note, "client_birth", session->client_birth);
+	tm_object_set_number(note, "made_folders", session->made_folders);
+	tm_object_set_number(note, "memory", session->memory);
+	tm_object_set_number(note, "bytes",
+			     session->bytes - drain->trace_bytes);
+	tm_object_set_number(note, "chunks", session->chunks);
+	tm_object_set_number(note, "snapshots", session->snapshots);
+	tm_object_set_number(note, "dumps", session->news->dumps);
+	tm_object_set_number(note, "skipped_dumps", session->skipped_dumps);
+	tm_object_set_number(note, "damage", session->damage);
 	if (session->dumped_firings)
-		value_set(note, "firings", value_copy(session->dumped_firings));
-	if (session->last_dump)
-		value_set_text(note, "last_dump", session->last_dump);
-	value_set_number(note, "chunked", drain->chunked);
+		tm_object_set(note, "firings",
+			      json_object_get(session->dumped_firings));
+	if (*session->news->last_dump)
+		tm_object_set_text(note, "last_dump", session->news->last_dump);
+	tm_object_set_number(note, "chunked", drain->chunked);
 	if (drain->finished)
-		value_set_text(note, "finished", drain->finished);
-	value_set_number(note, "anchor_time", drain->anchor.time);
-	value_set_number(note, "anchor_wall", drain->anchor.wall);
-	value_set_number(note, "settled", drain->settled);
-	value_set(note, "bases", save_bases(session));
+		tm_object_set_text(note, "finished", drain->finished);
+	tm_object_set_number(note, "anchor_time", drain->anchor.time);
+	tm_object_set_number(note, "anchor_wall", drain->anchor.wall);
+	tm_object_set_number(note, "settled", drain->settled);
+	tm_object_set(note, "bases", save_bases(session));
 
-	text = value_format(note);
+	text = tm_object_format(note);
 	if (strlen(text) > TM_MAX_NOTE)
 		return tm_fail(
 			error, E2BIG,
@@ -79,9 +83,11 @@ int note_save(struct session *session, struct tm_error *error)
 	return kernel_call(request, NULL, NULL, error);
 }
 
-int note_check_room(json_object *description, struct tm_error *error)
+int note_check_room(const struct tm_settings *settings, struct tm_error *error)
 {
-	if (strlen(value_format(description)) <= MAX_DESCRIPTION_SIZE)
+	g_autoptr(json_object) description = tm_settings_json(settings);
+
+	if (strlen(tm_object_format(description)) <= MAX_DESCRIPTION_SIZE)
 		return 0;
 	return tm_fail(
 		error, E2BIG,
@@ -94,7 +100,7 @@ json_object *note_parse(const char *text, size_t size)
 	g_autofree char *string = g_strndup(text, size);
 	g_autoptr(json_object) note = json_tokener_parse(string);
 
-	if (value_number(note, "version") != NOTE_VERSION)
+	if (tm_object_number(note, "version") != NOTE_VERSION)
 		return NULL;
 	return g_steal_pointer(&note);
 }
@@ -102,24 +108,27 @@ json_object *note_parse(const char *text, size_t size)
 void note_restore(struct session *session, json_object *note)
 {
 	struct drain *drain = &session->drain;
+	struct session_news news = { .dumps = tm_object_number(note, "dumps") };
 
-	session->relayed = value_get(value_get(note, "description"), "url");
-	session->tied = value_flag(note, "tied");
-	session->client_birth = value_number(note, "client_birth");
-	session->made_folders = value_number(note, "made_folders");
-	session->memory = value_number(note, "memory");
-	session->bytes = value_number(note, "bytes");
-	session->chunks = value_number(note, "chunks");
-	session->snapshots = value_number(note, "snapshots");
-	session->dumps = value_number(note, "dumps");
-	session->skipped_dumps = value_number(note, "skipped_dumps");
-	session->damage = (int)value_number(note, "damage");
-	session->last_dump = g_strdup(value_text(note, "last_dump"));
-	session->dumped_firings = value_copy(value_get(note, "firings"));
-	session->noted_bases = value_copy(value_get(note, "bases"));
-	drain->chunked = value_flag(note, "chunked");
-	drain->finished = g_strdup(value_text(note, "finished"));
-	drain->anchor.time = value_number(note, "anchor_time");
-	drain->anchor.wall = value_number(note, "anchor_wall");
-	drain->settled = value_number(note, "settled");
+	g_strlcpy(news.last_dump, tm_object_text(note, "last_dump"),
+		  sizeof(news.last_dump));
+	session_set_news(session, &news);
+	session->tied = tm_object_number(note, "tied");
+	session->client_birth = tm_object_number(note, "client_birth");
+	session->made_folders = tm_object_number(note, "made_folders");
+	session->memory = tm_object_number(note, "memory");
+	session->bytes = tm_object_number(note, "bytes");
+	session->chunks = tm_object_number(note, "chunks");
+	session->snapshots = tm_object_number(note, "snapshots");
+	session->skipped_dumps = tm_object_number(note, "skipped_dumps");
+	session->damage = (int)tm_object_number(note, "damage");
+	session->dumped_firings =
+		json_object_get(tm_object_get(note, "firings"));
+	session->noted_bases = json_object_get(tm_object_get(note, "bases"));
+	drain->chunked = tm_object_number(note, "chunked");
+	if (tm_object_get(note, "finished"))
+		drain->finished = g_strdup(tm_object_text(note, "finished"));
+	drain->anchor.time = tm_object_number(note, "anchor_time");
+	drain->anchor.wall = tm_object_number(note, "anchor_wall");
+	drain->settled = tm_object_number(note, "settled");
 }

@@ -12,8 +12,8 @@
 #define UNFINISHED_NOTE "{\"version\":1}"
 
 int note_save(struct session *session, struct tm_error *error);
-/* Fails if the description would leave the note too little room. */
-int note_check_room(json_object *description, struct tm_error *error);
+/* Fails if the settings would leave the note too little room. */
+int note_check_room(const struct tm_settings *settings, struct tm_error *error);
 
 /* NULL unless the text is a note of a version that we know */
 json_object *note_parse(const char *text, size_t size);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opens a session's rings, and takes packets from them. */
-#include <sys/ioctl.h>
+/* Keeps a session's rings open as the kernel gains them. */
 #include <sys/mman.h>
 
 #include "ctf/packet.h"
@@ -8,24 +7,6 @@
 #include "output/files.h"
 #include "session/note.h"
 #include "session/rings.h"
-
-#define BUSY_ATTEMPTS 500
-#define BUSY_PAUSE_US 10000
-
-static size_t map_size(const struct ring *ring)
-{
-	return (size_t)ring->subbuf_size * ring->subbuf_count;
-}
-
-void ring_free(void *data)
-{
-	struct ring *ring = data;
-
-	if (ring->map)
-		munmap(ring->map, map_size(ring));
-	close_fd(&ring->fd);
-	g_free(ring);
-}
 
 static void list_rings(const struct kernel_reply *reply, void *list)
 {
@@ -63,8 +44,9 @@ static int open_ring(struct session *session, struct ring *ring,
 	}
 	if (ring->fd < 0)
 		return ring->fd;
-	if (settings.drain == DRAIN_MMAP && session->mode == TM_MODE_STREAM) {
-		void *map = mmap(NULL, map_size(ring), PROT_READ, MAP_SHARED,
+	if (daemon_options.drain == DRAIN_MMAP &&
+	    session->mode == TM_MODE_STREAM) {
+		void *map = mmap(NULL, ring_size(ring), PROT_READ, MAP_SHARED,
 				 ring->fd, 0);
 
 		if (map == MAP_FAILED)
@@ -80,7 +62,7 @@ static int open_ring(struct session *session, struct ring *ring,
 	return 0;
 }
 
-int rings_open(struct session *session, struct tm_error *error)
+static int rings_open(struct session *session, struct tm_error *error)
 {
 	g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct ring));
 	int err = kernel_dump(
@@ -99,37 +81,12 @@ int rings_open(struct session *session, struct tm_error *error)
 	return err;
 }
 
-int ring_get(struct ring *ring, struct tm_packet *packet)
+int session_refresh(struct session *session, struct tm_error *error)
 {
-	return ioctl(ring->fd, TM_IOC_GET, packet) ? -errno : 0;
-}
+	int err = kernel_get_session(session->id, &session->kernel, error);
 
-int ring_put(struct ring *ring)
-{
-	for (int i = 0; ioctl(ring->fd, TM_IOC_PUT); i++) {
-		if (errno != EBUSY || i == BUSY_ATTEMPTS)
-			return -errno;
-		g_usleep(BUSY_PAUSE_US);
-	}
-	return 0;
-}
-
-int ring_flush(struct ring *ring, bool even_if_empty)
-{
-	struct tm_flush flush = { .flags = even_if_empty ? TM_FLUSH_EMPTY : 0 };
-
-	if (ioctl(ring->fd, TM_IOC_FLUSH, &flush))
-		return -errno;
-	ring->flush = flush;
-	return 0;
-}
-
-int ring_fail(struct tm_error *error, int err, const struct ring *ring)
-{
-	return tm_fail(
-		error, -err,
-		"cannot read the buffer of CPU %u: %s; 'dmesg' may say more",
-		ring->cpu, g_strerror(-err));
+	err = err ?: session_read_log(session, error);
+	return err ?: rings_open(session, error);
 }
 
 static uint64_t abandon_ring(const struct tm_log *log, struct ring *ring)

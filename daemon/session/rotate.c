@@ -11,20 +11,23 @@
 #include "session/rotate.h"
 
 /* A session that was not made to rotate has its first trace at the top. */
-static int gather_first_chunk(struct session *session, int top,
-			      const char *hidden)
+static int gather_first_chunk(struct session *session, const char *hidden,
+			      struct tm_error *error)
 {
 	static const char *const others[] = { TM_STATE_STREAM_NAME, "extra",
 					      "metadata" };
 	const struct identity *owner = &session->owner;
 	guint nr_rings = session->rings->len;
+	auto_fd top = files_open_path(owner, session->location, false, error);
 	auto_fd dir = -1;
 
+	if (top < 0)
+		return top;
 	if (faccessat(top, "metadata", F_OK, 0))
 		return 0;
 	dir = files_open_folder(owner, top, hidden, true);
 	if (dir < 0)
-		return dir;
+		return files_fail(error, dir, session->location);
 	for (guint i = 0; i < nr_rings + ARRAY_SIZE(others); i++) {
 		char name[TM_STREAM_NAME_SIZE];
 		int err;
@@ -39,34 +42,32 @@ static int gather_first_chunk(struct session *session, int top,
 		}
 		err = files_rename(owner, top, name, dir, name);
 		if (err && err != -ENOENT)
-			return err;
+			return files_fail(error, err, session->location);
 	}
 	return 0;
 }
 
 int rotate_resume(struct session *session, struct tm_error *error)
 {
-	const struct identity *owner = &session->owner;
 	struct drain *drain = &session->drain;
-	g_autofree char *hidden = NULL;
-	auto_fd top = -1;
-	int err;
+	g_autofree char *draft = drain_chunk_folder(session->chunks);
+	const struct output_target target = { .user = &session->owner,
+					      .location = session->location,
+					      .name = drain->finished,
+					      .draft = draft };
+	int err = 0;
 
 	if (!drain->finished)
 		return 0;
-	top = files_open_path(owner, session->location, false, error);
-	if (top < 0)
-		return top;
-	hidden = drain_chunk_folder(session->chunks);
-	err = session->chunks == 1 ? gather_first_chunk(session, top, hidden) :
-				     0;
-	err = err ?: files_rename(owner, top, hidden, top, drain->finished);
-	if (err && err != -ENOENT)
-		return files_fail(error, err, session->location);
-	archive_prune(owner, top, "chunk",
-		      value_number(session->description, "keep"));
-	g_clear_pointer(&drain->finished, g_free);
-	return 0;
+	if (session->chunks == 1)
+		err = gather_first_chunk(session, draft, error);
+	if (!err)
+		err = session->output->commit(&target, "chunk",
+					      session->settings->keep, false,
+					      error);
+	if (!err)
+		g_clear_pointer(&drain->finished, g_free);
+	return err;
 }
 
 static int end_chunk(struct session *session, char **path,
@@ -84,7 +85,7 @@ static int end_chunk(struct session *session, char **path,
 	name = archive_name(drain->anchor.wall, "chunk", ++session->chunks);
 	drain->anchor = (struct tm_anchor){};
 	drain->chunked = true;
-	if (!session->relayed)
+	if (session->output->commit)
 		drain->finished = g_strdup(name);
 	if (path)
 		*path = g_build_filename(session->location, drain->finished,

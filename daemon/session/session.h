@@ -1,46 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The daemon's side of a session, and the table of them all.
+ * The daemon's side of a session.
  *
  * Whoever works on a session, a client's thread or its own worker, holds its
  * lock, also while an output blocks. So nothing that serves other sessions, or
- * "status", takes it: what they need is constant, atomic, or under status_lock.
+ * "status", takes it: what they need is constant, atomic, or published.
  */
 #ifndef TRACECTLD_SESSION_H
 #define TRACECTLD_SESSION_H
 
+#include <limits.h>
 #include <pthread.h>
 
 #include "identity.h"
 #include "kernel.h"
 #include "output/writer.h"
+#include "session/ring.h"
+#include "settings.h"
 
-#define MAX_USER_SESSIONS 8
-#define DEFAULT_CHANNEL "default"
 #define STATE_FOLDER "/var/lib/tracemark"
 #define NS_PER_US 1000
 
-struct settings {
+struct daemon_options {
 	enum drain_method drain;
 	uint64_t quota; /* of buffer memory, for each user but root */
 };
 
-extern struct settings settings;
-
-struct ring {
-	int fd;
-	uint32_t channel;
-	uint32_t cpu;
-	uint32_t subbuf_size;
-	uint32_t subbuf_count;
-	void *map;
-	uint64_t next_seq; /* after the last packet stored; 0 if unknown */
-	uint64_t discarded; /* the kernel's loss count in that packet */
-	uint64_t base; /* the count from which the open trace starts */
-	int stream; /* in the open trace, or -1 */
-	bool begun; /* that stream has a packet */
-	struct tm_flush flush; /* the last */
-};
+extern struct daemon_options daemon_options;
 
 /* A stream session's way to its output. Times are g_get_monotonic_time()'s. */
 struct drain {
@@ -56,14 +42,25 @@ struct drain {
 	uint64_t settled; /* the stop_time up to which the trace is whole */
 };
 
+/* What "status" tells of a session, beside its settings and counters */
+struct session_news {
+	struct tm_error output_error; /* its code is 0 while the output works */
+	uint64_t dumps;
+	char last_dump[PATH_MAX];
+	size_t nr_shortfalls;
+	const char *shortfalls[TM_MAX_SHORTFALLS]; /* they belong to the log */
+};
+
 struct session {
+	_Atomic unsigned int references;
+
 	/* Constant once it is ready */
 	uint32_t id;
 	char name[TM_NAME_SIZE];
 	struct identity owner;
 	enum tm_mode mode;
 	char *location; /* a folder, or a relay's URL */
-	bool relayed;
+	const struct output_ops *output;
 	bool tied;
 	uint64_t client_birth; /* of a tied session's owner.pid */
 	unsigned int made_folders;
@@ -91,43 +88,22 @@ struct session {
 	json_object *dumped_firings; /* by trigger, as of the last dump */
 	uint64_t snapshots; /* numbered so far, of any cause */
 
-	/* Changed under both locks, and read under either */
-	pthread_mutex_t status_lock;
-	json_object *description;
-	struct tm_error output_error;
-	char *last_dump;
-	json_object *shortfalls; /* the log's */
+	/* Published: read them under the lock, or else take a copy. */
+	const struct tm_settings *settings;
+	const struct session_news *news;
 
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t chunks;
-	_Atomic uint64_t dumps;
 	_Atomic uint64_t skipped_dumps;
 	_Atomic uint64_t unsent;
 	_Atomic int damage; /* the errno with which the disk lost stored data */
 };
 
-/*
- * Enters a session in the table, unseen until session_publish(), and returns it
- * locked. Without a name it gets a free one.
- */
-struct session *session_new(const char *name, const struct identity *owner,
+/* Returns it locked. table.h gives it a name and makes it known. */
+struct session *session_new(const struct identity *owner,
 			    struct tm_error *error);
-void session_publish(struct session *session);
 void session_close_files(struct session *session);
-/* Closes its files, and takes it out of the table. */
-void session_withdraw(struct session *session);
 
-/* Both fail if another session, or the owner's quota, stands in the way. */
-int session_set_location(struct session *session, const char *location,
-			 struct tm_error *error);
-int session_set_memory(struct session *session, uint64_t bytes,
-		       struct tm_error *error);
-uint64_t session_memory_left(const struct session *session);
-
-/* These give references. Root sees all sessions, and others their own. */
-GPtrArray *session_list(uid_t caller);
-struct session *session_find(uid_t caller, const char *name,
-			     struct tm_error *error);
 struct session *session_get(struct session *session);
 void session_put(struct session *session);
 
@@ -137,15 +113,20 @@ void session_unlock(struct session *session);
 /* Has its worker look at it again. */
 void session_wake(struct session *session);
 
-/* Reads its state and its log from the kernel, and opens new rings. */
-int session_refresh(struct session *session, struct tm_error *error);
 int session_read_log(struct session *session, struct tm_error *error);
 int session_now(struct session *session, struct tm_anchor *now,
 		struct tm_error *error);
 
-/* Takes over a changed copy of the description. */
-void session_describe(struct session *session, json_object *description);
-json_object *session_copy_description(struct session *session);
+/* Takes over a changed copy of its settings; pointers into the old ones end. */
+void session_set_settings(struct session *session,
+			  struct tm_settings *settings);
+void session_set_news(struct session *session, const struct session_news *news);
+/* These need no lock. */
+struct tm_settings *session_copy_settings(struct session *session);
+struct session_news session_copy_news(struct session *session);
+
+/* Says where a trace of the session goes, but not yet which trace. */
+struct output_target session_target(const struct session *session);
 
 /* For "status"; a failure also sets the time of the next attempt. */
 void session_output_failed(struct session *session,

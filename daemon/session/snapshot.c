@@ -5,8 +5,8 @@
 #include "ctf/summary.h"
 #include "output/archive.h"
 #include "output/files.h"
+#include "output/folder.h"
 #include "session/note.h"
-#include "session/rings.h"
 #include "session/snapshot.h"
 
 /*
@@ -137,13 +137,14 @@ static int write_summary(struct job *job, struct snapshot *snapshot)
 {
 	g_autoptr(json_object) summary =
 		tm_summary_json(&job->summary, snapshot->cause);
-	g_autofree char *text = g_strconcat(value_format(summary), "\n", NULL);
+	g_autofree char *text =
+		g_strconcat(tm_object_format(summary), "\n", NULL);
 	struct writer *writer = job->writer;
 	int err;
 
 	tm_summary_window(&job->summary, &snapshot->begin_ns,
 			  &snapshot->end_ns);
-	if (writer->dir < 0)
+	if (writer->output->dir < 0)
 		return 0;
 	if (snapshot->automatic) {
 		auto_fd kept = -1;
@@ -154,7 +155,7 @@ static int write_summary(struct job *job, struct snapshot *snapshot)
 		extras_add_messages(&writer->extras, kept);
 	}
 	err = extras_add(&writer->extras, "snapshot.json", text, strlen(text));
-	return err ? files_fail(job->error, err, writer->location) : 0;
+	return err ? files_fail(job->error, err, writer->output->path) : 0;
 }
 
 /* Frees the writer. */
@@ -201,100 +202,59 @@ static int write_trace(struct session *session, struct snapshot *snapshot,
 	return err;
 }
 
-static int write_folder(struct session *session, struct snapshot *snapshot,
-			int dir, struct extras_source *source,
-			struct tm_error *error)
+static int write_to(struct session *session, struct snapshot *snapshot,
+		    const struct output_ops *ops,
+		    const struct output_target *target, struct tm_error *error)
 {
-	const struct identity *user = snapshot->user;
-	int own = files_open_folder(user, dir, ".", false);
+	struct writer *writer = writer_open(
+		ops, target, snapshot->folder ? NULL : &session->extras, error);
 
-	if (own < 0)
-		return files_fail(error, own, snapshot->path);
-	return write_trace(session, snapshot,
-			   writer_for_folder(user, own, snapshot->path, source),
-			   error);
+	if (!writer)
+		return -error->code;
+	snapshot->path = g_strdup(writer->output->path);
+	return write_trace(session, snapshot, writer, error);
 }
 
 static int to_chosen_folder(struct session *session, struct snapshot *snapshot,
 			    struct tm_error *error)
 {
+	const struct output_target target = { .user = snapshot->user,
+					      .location = snapshot->folder,
+					      .snapshot = true };
 	unsigned int made;
-	auto_fd dir = files_claim_path(snapshot->user, snapshot->folder, &made,
-				       error);
+	auto_fd dir =
+		files_claim_path(target.user, target.location, &made, error);
 	int err;
 
 	if (dir < 0)
 		return dir;
-	snapshot->path = g_strdup(snapshot->folder);
-	err = write_folder(session, snapshot, dir, NULL, error);
+	err = write_to(session, snapshot, &folder_ops, &target, error);
 	if (err)
-		files_unclaim_path(snapshot->user, snapshot->folder, dir, made);
+		files_unclaim_path(target.user, target.location, dir, made);
 	return err;
-}
-
-static int to_own_folder(struct session *session, struct snapshot *snapshot,
-			 const char *name, struct tm_error *error)
-{
-	static const char hidden[] = ".snapshot";
-	const struct identity *owner = snapshot->user;
-	auto_fd top = files_open_path(owner, session->location, true, error);
-	auto_fd dir = -1;
-	int err;
-
-	if (top < 0)
-		return top;
-	snapshot->path = g_build_filename(session->location, name, NULL);
-	files_remove(owner, top, hidden);
-	dir = files_open_folder(owner, top, hidden, true);
-	if (dir < 0)
-		return files_fail(error, dir, session->location);
-	err = write_folder(session, snapshot, dir, &session->extras, error);
-	if (!err) {
-		err = snapshot->automatic ? files_sync(owner, dir) : 0;
-		err = err ?: files_rename(owner, top, hidden, top, name);
-		if (err)
-			files_fail(error, err, session->location);
-	}
-	if (err) {
-		files_remove(owner, top, hidden);
-		return err;
-	}
-	if (snapshot->automatic)
-		fsync(top);
-	archive_prune(owner, top, snapshot->cause, snapshot->keep);
-	return 0;
-}
-
-static int to_relay(struct session *session, struct snapshot *snapshot,
-		    const char *name, struct tm_error *error)
-{
-	const struct relay_target target = {
-		.url = session->location,
-		.hostname = tm_log_session(session->log)->hostname,
-		.session = session->name,
-		.trace = name,
-		.snapshot = true,
-	};
-	struct writer *writer =
-		writer_for_relay(snapshot->user, &target, error);
-
-	if (!writer)
-		return -error->code;
-	snapshot->path = g_strdup(session->location);
-	return write_trace(session, snapshot, writer, error);
 }
 
 int snapshot_take(struct session *session, struct snapshot *snapshot,
 		  struct tm_error *error)
 {
+	const struct output_ops *ops = session->output;
+	struct output_target target = session_target(session);
 	g_autofree char *name = NULL;
+	int err;
 
 	if (snapshot->folder)
 		return to_chosen_folder(session, snapshot, error);
-	snapshot->user = &session->owner;
 	name = archive_name(session->kernel.wall, snapshot->cause,
 			    ++session->snapshots);
 	note_save(session, NULL);
-	return session->relayed ? to_relay(session, snapshot, name, error) :
-				  to_own_folder(session, snapshot, name, error);
+	target.name = name;
+	target.draft = ".snapshot";
+	target.snapshot = true;
+	err = write_to(session, snapshot, ops, &target, error);
+	if (!err && ops->commit)
+		err = ops->commit(&target, snapshot->cause, snapshot->keep,
+				  snapshot->automatic, error);
+	if (err && ops->discard)
+		ops->discard(&target);
+	return err;
 }

@@ -11,14 +11,13 @@ static bool is_logged(struct session *session, const char *sentence)
 }
 
 /* Tells the user of those that are new to the session. */
-static int log_shortfalls(struct session *session, json_object *shortfalls,
-			  json_object *notices, struct tm_error *error)
+static int log_shortfalls(struct session *session, GPtrArray *shortfalls,
+			  GPtrArray *notices, struct tm_error *error)
 {
 	int err = 0;
 
-	for (size_t i = 0; !err && i < value_count(shortfalls); i++) {
-		const char *text =
-			json_object_get_string(value_at(shortfalls, i));
+	for (guint i = 0; !err && i < shortfalls->len; i++) {
+		const char *text = shortfalls->pdata[i];
 		GByteArray *request;
 
 		err = session_read_log(session, error);
@@ -37,22 +36,24 @@ static int log_shortfalls(struct session *session, json_object *shortfalls,
 }
 
 GPtrArray *sources_resolve(struct session *session,
-			   const struct tm_patterns *patterns, uid_t caller,
-			   json_object *notices, struct tm_error *error)
+			   const struct tm_patterns *patterns,
+			   GPtrArray *notices, struct tm_error *error)
 {
-	g_autoptr(json_object) shortfalls = json_object_new_array();
-	g_autoptr(GPtrArray) known =
-		catalog_resolve(patterns, caller, notices, shortfalls, error);
+	g_autoptr(GPtrArray) shortfalls =
+		g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) known = catalog_resolve(
+		patterns, session->owner.uid, notices, shortfalls, error);
 
 	if (!known || log_shortfalls(session, shortfalls, notices, error))
 		return NULL;
 	return g_steal_pointer(&known);
 }
 
-void sources_renew(struct session *session, json_object *events,
-		   json_object *notices)
+void sources_renew(struct session *session, const GPtrArray *events,
+		   GPtrArray *notices)
 {
-	g_autoptr(json_object) shortfalls = json_object_new_array();
+	g_autoptr(GPtrArray) shortfalls =
+		g_ptr_array_new_with_free_func(g_free);
 	g_auto(auto_patterns) patterns = {};
 	g_autoptr(GPtrArray) known = NULL;
 	struct tm_error error;

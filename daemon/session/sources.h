@@ -11,11 +11,11 @@
 
 /* catalog_resolve(), for a locked session that has a channel */
 GPtrArray *sources_resolve(struct session *session,
-			   const struct tm_patterns *patterns, uid_t caller,
-			   json_object *notices, struct tm_error *error);
+			   const struct tm_patterns *patterns,
+			   GPtrArray *notices, struct tm_error *error);
 
 /* The same for patterns that were accepted earlier: a failure is a shortfall. */
-void sources_renew(struct session *session, json_object *events,
-		   json_object *notices);
+void sources_renew(struct session *session, const GPtrArray *events,
+		   GPtrArray *notices);
 
 #endif /* TRACECTLD_SOURCES_H */

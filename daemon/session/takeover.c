@@ -4,6 +4,7 @@
 #include "session/create.h"
 #include "session/note.h"
 #include "session/sources.h"
+#include "session/table.h"
 #include "session/takeover.h"
 #include "session/tie.h"
 #include "session/worker.h"
@@ -35,37 +36,34 @@ static void read_found(const struct kernel_reply *reply, void *data)
 /* The boot's channel has no entry, nor has one added as a daemon died. */
 static void add_missing_channel(const struct kernel_reply *reply, void *data)
 {
-	json_object *channels = value_list(data, "channels");
-	json_object *channel;
+	GPtrArray *channels = data;
+	struct tm_settings *channel;
 
-	if (kernel_number(reply, TM_A_CHANNEL) < value_count(channels))
+	if (kernel_number(reply, TM_A_CHANNEL) < channels->len)
 		return;
-	channel = json_object_new_object();
-	value_set_text(channel, "name", kernel_bytes(reply, TM_A_NAME, NULL));
-	value_set_number(channel, "buffer_size",
-			 kernel_number(reply, TM_A_SUBBUF_SIZE) *
-				 kernel_number(reply, TM_A_SUBBUF_COUNT));
-	json_object_array_add(channels, channel);
+	channel = tm_settings_new();
+	channel->channel_name = g_strdup(kernel_bytes(reply, TM_A_NAME, NULL));
+	channel->buffer_size = kernel_number(reply, TM_A_SUBBUF_SIZE) *
+			       kernel_number(reply, TM_A_SUBBUF_COUNT);
+	g_ptr_array_add(channels, channel);
 }
 
 /* The kernel has the rules, and events join them once they are known. */
-static void add_boot_rule(struct session *session, json_object *channel)
+static void add_boot_rule(struct session *session, struct tm_settings *channel)
 {
-	json_object *rule = json_object_new_object();
+	struct tm_settings *rule;
 	g_auto(auto_patterns) patterns = {};
 	g_autoptr(GPtrArray) known = NULL;
 	g_autofree char *text = NULL;
 	struct tm_error error;
 
 	if (!channel || !g_file_get_contents(BOOT_EVENTS, &text, NULL, NULL) ||
-	    tm_patterns_parse(&patterns, g_strstrip(text), false, &error)) {
-		json_object_put(rule);
+	    tm_patterns_parse(&patterns, g_strstrip(text), false, &error))
 		return;
-	}
-	json_object_array_add(value_list(rule, "events"),
-			      json_object_new_string(text));
-	json_object_array_add(value_list(channel, "rules"), rule);
-	known = sources_resolve(session, &patterns, 0, NULL, &error);
+	rule = tm_settings_new();
+	g_ptr_array_add(rule->events, g_strdup(text));
+	g_ptr_array_add(channel->rules, rule);
+	known = sources_resolve(session, &patterns, NULL, &error);
 	if (!known)
 		daemon_message("boot_events: %s", error.message);
 }
@@ -73,8 +71,8 @@ static void add_boot_rule(struct session *session, json_object *channel)
 static int restore(struct session *session, const struct found *found,
 		   struct tm_error *error)
 {
-	json_object *description =
-		value_copy(value_get(found->note, "description"));
+	struct tm_settings *settings = tm_settings_restore(
+		tm_object_get(found->note, "description"), TM_IN_SESSION);
 	g_autofree char *location = NULL;
 	int err;
 
@@ -84,20 +82,18 @@ static int restore(struct session *session, const struct found *found,
 	session->complete = true;
 	if (found->note) {
 		note_restore(session, found->note);
-		location = g_strdup(value_text(found->note, "location"));
+		location = g_strdup(tm_object_text(found->note, "location"));
 	} else {
-		description = json_object_new_object();
-		value_set_text(description, "name", session->name);
-		value_set_text(description, "mode", "flight");
+		settings->name = g_strdup(session->name);
+		settings->mode = TM_MODE_FLIGHT;
 		location = create_default_folder(session, NULL);
 	}
 	err = kernel_dump(
 		kernel_session_request(TM_CMD_CHANNEL_GET, session->id),
-		add_missing_channel, description, error);
+		add_missing_channel, settings->channels, error);
 	if (!found->note)
-		add_boot_rule(session,
-			      value_at(value_get(description, "channels"), 0));
-	session_describe(session, description);
+		add_boot_rule(session, tm_settings_at(settings->channels, 0));
+	session_set_settings(session, settings);
 	err = err ?: session_set_location(session, location, error);
 	return err ?: note_save(session, error);
 }
@@ -108,8 +104,8 @@ static int adopt(const struct found *found, struct tm_error *error)
 	struct session *session;
 	int err;
 
-	identity_load(&owner, value_get(found->note, "owner"));
-	session = session_new(found->kernel.name, &owner, error);
+	identity_load(&owner, tm_object_get(found->note, "owner"));
+	session = session_enter(found->kernel.name, &owner, error);
 	if (!session)
 		return -error->code;
 	err = restore(session, found, error) ?: worker_start(session, error);
@@ -131,7 +127,7 @@ static void take_over(uint32_t id)
 	int err = kernel_call(kernel_session_request(TM_CMD_SESSION_GET, id),
 			      read_found, &found, &error);
 
-	if (found.note && !value_get(found.note, "description"))
+	if (found.note && !tm_object_get(found.note, "description"))
 		err = kernel_command(TM_CMD_SESSION_DESTROY, id, &error);
 	else if (found.note || found.kernel.flags & TM_SESSION_BOOT)
 		err = adopt(&found, &error);

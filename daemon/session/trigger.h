@@ -6,14 +6,15 @@
 #include "session/session.h"
 
 /* Returns the trigger's id, or a negative errno. */
-int trigger_add(struct session *session, json_object *keys, uid_t caller,
-		json_object *notices, struct tm_error *error);
+int trigger_add(struct session *session, const struct tm_settings *keys,
+		GPtrArray *notices, struct tm_error *error);
 int trigger_remove(struct session *session, uint32_t id,
 		   struct tm_error *error);
 
-/* Its keys in a session's description, or NULL */
-json_object *trigger_find(json_object *description, uint32_t id);
+/* Its part of a session's settings, or NULL */
+const struct tm_settings *trigger_find(const struct tm_settings *session,
+				       uint32_t id);
 /* As enable_renew(), for the events of its triggers */
-void trigger_renew(struct session *session, json_object *notices);
+void trigger_renew(struct session *session, GPtrArray *notices);
 
 #endif /* TRACECTLD_TRIGGER_H */

@@ -3,11 +3,13 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include "message.h"
 #include "session/drain.h"
 #include "session/dump.h"
-#include "session/lifecycle.h"
 #include "session/note.h"
+#include "session/rings.h"
 #include "session/rotate.h"
+#include "session/table.h"
 #include "session/worker.h"
 
 static bool is_due(gint64 deadline)
@@ -27,12 +29,9 @@ static int drain_one(struct session *session, struct ring *ring,
 		     struct tm_error *error)
 {
 	int result = drain_packet(session, ring, error);
-	uint64_t limit;
+	uint64_t limit = session->settings->rotate_size;
 
-	if (result <= 0 || !session->drain.chunked)
-		return result;
-	limit = value_number(session->description, "rotate_size");
-	if (!limit || session->drain.trace_bytes < limit)
+	if (result <= 0 || !limit || session->drain.trace_bytes < limit)
 		return result;
 	/* Packets that are waiting belong to the next chunk. */
 	return rotate(session, true, error) ?: result;
@@ -70,7 +69,7 @@ static int settle(struct session *session, struct tm_error *error)
 	return note_save(session, error);
 }
 
-static int follow_state(struct session *session, struct tm_error *error)
+static int heed_state(struct session *session, struct tm_error *error)
 {
 	bool running = session->kernel.state == TM_STATE_RUNNING;
 	struct drain *drain = &session->drain;
@@ -95,7 +94,7 @@ int worker_catch_up(struct session *session, struct tm_error *error)
 	if (!err && session->mode == TM_MODE_FLIGHT)
 		err = dump_if_due(session, error);
 	else if (!err)
-		err = follow_state(session, error);
+		err = heed_state(session, error);
 
 	if (err)
 		drain_failed(session, error);
@@ -129,6 +128,17 @@ static int drain_ready(struct session *session, const struct pollfd *polled,
 	return err;
 }
 
+/* Forgets a session that another program has destroyed in the kernel. */
+static bool end_if_orphaned(struct session *session)
+{
+	if (kernel_command(TM_CMD_SESSION_GET, session->id, NULL) != -ENOENT)
+		return false;
+	daemon_message("%s: another program has destroyed the session",
+		       session->name);
+	session_withdraw(session);
+	return true;
+}
+
 /* Returns whether there is work that need not wait. */
 static bool work(struct session *session, GArray *polled)
 {
@@ -144,7 +154,7 @@ static bool work(struct session *session, GArray *polled)
 	}
 	if (changed)
 		eventfd_read(session->wake_fd, &count);
-	if (changed && lifecycle_end_if_orphaned(session))
+	if (changed && end_if_orphaned(session))
 		return false;
 	/* A failing output waits for its turn, but a new dump does not. */
 	if (session->retry_at && session->mode == TM_MODE_STREAM)

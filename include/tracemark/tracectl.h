@@ -143,6 +143,11 @@ struct tracectl_session_options {
 	uint64_t rotate_every_ns;
 	uint64_t keep;
 	uint64_t flags; /* TRACECTL_SESSION_* */
+	/*
+	 * Any further settings, as the text of a tracemark-session(5) file, such
+	 * as "keep = 5". The members above replace its values, or add to its lists.
+	 */
+	const char *settings;
 };
 
 /**

@@ -157,7 +157,8 @@ def test_the_manuals_have_the_verbs_and_options_that_exist(tracectl, build_dir):
 
 
 def test_the_manual_has_every_key_of_session_files():
-    keys = re.findall(r'KEY\("([\w-]+)"', (TOP / "spec/config_keys.c").read_text())
+    rows = (TOP / "spec/setting_rows.h").read_text()
+    keys = re.findall(r'^SETTING\(\w+, "([\w-]+)"', rows, re.MULTILINE)
     assert len(keys) > 20
     assert not set(keys) - set(re.findall(r"[\w-]+", manual("tracemark-session.5")))
 

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "daemon/control/connection.h"
+#include "daemon/control/protocol.h"
 #include "daemon/control/request.h"
-#include "daemon/control/schema.h"
-#include "daemon/session/channel.h"
+#include "judge.h"
 
 /* A socket pair holds this much with nobody reading. */
 #define MAX_SENT (64 << 10)
@@ -20,27 +20,38 @@
 static void check_refusal(const struct tm_error *error)
 {
 	g_autoptr(json_object) reply = request_refuse(error);
-	const char *line = value_format(reply);
+	const char *line = tm_object_format(reply);
 	g_autoptr(json_object) parsed = json_tokener_parse(line);
 
 	assert(!strchr(line, '\n') && g_utf8_validate(line, -1, NULL));
-	assert(value_number(value_get(parsed, "error"), "code"));
-	assert(*value_text(value_get(parsed, "error"), "cause"));
+	assert(tm_object_number(tm_object_get(parsed, "error"), "code"));
+	assert(*tm_object_text(tm_object_get(parsed, "error"), "cause"));
 }
 
 /* What the daemon keeps of a description must pass when it comes back. */
-static void check_accepted(json_object *request)
+static void check_accepted(const struct tm_settings *request)
 {
-	const char *line = value_format(request);
+	g_autoptr(auto_settings) kept = tm_settings_new();
+	g_autoptr(auto_settings) again = NULL;
+	g_autoptr(json_object) description = NULL;
 	struct tm_error error;
-	g_autoptr(json_object) again =
-		schema_parse_request(line, strlen(line), &error);
 
-	assert(value_text(request, "request"));
-	if (!value_is(request, "request", "create"))
+	assert(request->request);
+	if (strcmp(request->request, "create") != 0)
 		return;
-	json_object_put(channel_rules(request));
-	assert(again || error.code == EBADMSG);
+	tm_settings_take(kept, request, TM_IN_SESSION, TM_IN_CHANNEL);
+	for (guint i = 0; i < request->channels->len; i++)
+		g_ptr_array_add(kept->channels,
+				tm_settings_copy(request->channels->pdata[i],
+						 TM_IN_CHANNEL));
+	for (guint i = 0; i < request->triggers->len; i++)
+		g_ptr_array_add(kept->triggers,
+				tm_settings_copy(request->triggers->pdata[i],
+						 TM_IN_TRIGGER));
+	description = tm_settings_json(kept);
+	again = tm_judge(description, TM_IN_SESSION, &error);
+	/* Folding can take a list past its limit. */
+	assert(again || error.code == E2BIG);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -56,8 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	connection_init(&connection, ends[0]);
 	while ((length = connection_read(&connection, &error)) > 0) {
 		const char *line = connection.input->str;
-		g_autoptr(json_object) request =
-			schema_parse_request(line, length, &error);
+		g_autoptr(auto_settings) request =
+			protocol_parse_request(line, length, &error);
 
 		assert(size >= (size_t)length && !memcmp(line, data, length));
 		data += length;

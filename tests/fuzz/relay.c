@@ -38,9 +38,9 @@ static bool write_trace(struct output *output, struct tm_error *error)
 
 static void converse(const uint8_t *replies, size_t size)
 {
-	const struct relay_target target = { .hostname = "host",
-					     .session = "session",
-					     .trace = "trace" };
+	const struct output_target target = { .hostname = "host",
+					      .session = "session",
+					      .name = "trace" };
 	struct tm_error error = { 0 };
 	struct relay_link link = { 0 };
 	struct output *output;

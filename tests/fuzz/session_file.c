@@ -11,25 +11,28 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct json_object *first, *second;
+	struct tm_config first, second;
 	struct tm_error error;
 	char *text;
 	FILE *file;
 	int ret;
 
-	if (tm_config_parse(PATH, (const char *)data, size, &first, &error))
+	if (tm_config_parse(&first, PATH, (const char *)data, size, &error)) {
+		tm_config_release(&first);
 		return 0;
+	}
 	file = open_memstream(&text, &size);
-	ret = tm_config_write(file, first, &error);
+	ret = tm_config_write(file, first.description, &error);
 	fclose(file);
 
 	if (!ret && size <= TM_MAX_CONFIG_SIZE) {
-		ret = tm_config_parse(PATH, text, size, &second, &error);
+		ret = tm_config_parse(&second, PATH, text, size, &error);
 		assert(!ret);
-		assert(json_object_equal(first, second));
-		json_object_put(second);
+		assert(json_object_equal(first.description,
+					 second.description));
+		tm_config_release(&second);
 	}
-	json_object_put(first);
+	tm_config_release(&first);
 	free(text);
 	return 0;
 }

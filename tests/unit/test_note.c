@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "daemon/output/folder.h"
 #include "daemon/session/note.h"
 
 static const char version_1[] =
@@ -26,12 +27,14 @@ static void version_1_is_read(void **state)
 
 	(void)state;
 	assert_non_null(note);
-	identity_load(&session.owner, value_get(note, "owner"));
+	identity_load(&session.owner, tm_object_get(note, "owner"));
 	note_restore(&session, note);
 	assert_int_equal(session.owner.uid, 1001);
 	assert_int_equal(session.owner.gid, 1002);
 	assert_int_equal(session.owner.groups[0], 900);
-	assert_true(session.tied && session.drain.chunked && !session.relayed);
+	assert_true(session.tied && session.drain.chunked);
+	assert_ptr_equal(writer_choose_output(tm_object_text(note, "location")),
+			 &folder_ops);
 	assert_int_equal(session.memory, 16384);
 	assert_int_equal(session.chunks, 2);
 	assert_string_equal(session.drain.finished,

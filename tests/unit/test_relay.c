@@ -76,9 +76,9 @@ static void bad_urls_are_refused_with_the_cause(void **state)
 static int start_with(const char *replies, size_t size, const char *hostname,
 		      struct tm_error *error)
 {
-	const struct relay_target target = { .hostname = hostname,
-					     .session = "session",
-					     .trace = "trace" };
+	const struct output_target target = { .hostname = hostname,
+					      .session = "session",
+					      .name = "trace" };
 	struct relay_link link = { .url = { "peer", 1, 2 }, .data = -1 };
 	int ends[2];
 

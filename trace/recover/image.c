@@ -49,7 +49,7 @@ static struct tm_image *open_kind(int fd, uint64_t base, struct tm_error *error)
 		return tm_image_from_kdump(fd, error);
 	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
 		if (starts_with(fd, foreign[i].signature)) {
-			tm_fail(error, EINVAL, "%s", foreign[i].refusal);
+			tm_fail_with(error, EINVAL, foreign[i].refusal);
 			return NULL;
 		}
 	}

@@ -1,7 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The address of an lttng-relayd: net://HOST[:CONTROL_PORT[:DATA_PORT]]. */
-#ifndef TRACECTLD_RELAY_URL_H
-#define TRACECTLD_RELAY_URL_H
+#ifndef TM_RELAY_URL_H
+#define TM_RELAY_URL_H
 
 #include <stdint.h>
 
@@ -16,4 +16,4 @@ struct relay_url {
 int relay_url_parse(const char *text, struct relay_url *url,
 		    struct tm_error *error);
 
-#endif /* TRACECTLD_RELAY_URL_H */
+#endif /* TM_RELAY_URL_H */

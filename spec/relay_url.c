@@ -1,11 +1,11 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The address of an lttng-relayd: net://HOST[:CONTROL_PORT[:DATA_PORT]]. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "output/relay_url.h"
+#include "relay_url.h"
 
 #define DEFAULT_CONTROL_PORT 5342
 #define DEFAULT_DATA_PORT 5343
