@@ -1,52 +1,242 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Keeps a task's stack of traced functions. An exit can lack its entry, when
- * tracing began within the function, and an entry its exit, when the kernel had
- * no room to hook the return.
+ * Pairs the entry of a system call with its exit. The call belongs to its task,
+ * which may sleep, move to another CPU or change its tid in between. A call of
+ * an unknown task belongs to its CPU, and pairs only if no switch can have come
+ * between the two.
+ *
+ * An exit has no entry if seccomp denied the call, or if tracing began within
+ * it. An entry has no exit if the task dies in the call, or outlasts the trace.
  */
-#include "calls.h"
-#include "tasks.h"
+#include <linux/prctl.h>
+#include <string.h>
 
-/* Deeper than a kernel stack can be: the oldest frames will never return. */
-#define MAX_DEPTH 1024
+#include "state.h"
 
-struct frame {
-	int64_t ip;
-	int64_t entry_ns;
-	unsigned int losses;
-};
-
-struct call_step calls_track(GArray **stack, const struct tmr_event *event)
+bool tma_call_is_exec(const struct tmr_event_type *type)
 {
-	struct frame now = { tmr_event_int(event, TMR_KEY_IP), event->time_ns,
-			     event->host->function_losses };
-	GArray *frames = *stack;
+	return type->role == TMR_CALL_EXEC;
+}
 
-	if (!frames) {
-		frames = g_array_new(FALSE, FALSE, sizeof(now));
-		*stack = frames;
-	}
-	if (event->type->kind == TMR_EVENT_FUNCTION_ENTRY) {
-		if (frames->len == MAX_DEPTH)
-			g_array_remove_range(frames, 0, MAX_DEPTH / 2);
-		g_array_append_val(frames, now);
-		return (struct call_step){ .depth = frames->len - 1 };
-	}
-	for (unsigned int depth = frames->len; depth--;) {
-		struct frame entry = g_array_index(frames, struct frame, depth);
-		unsigned int missed = frames->len - depth - 1;
+/* Whether the event is the entry of a call that may rename its task, or its exit */
+bool tma_call_renames(const struct tmr_event *event)
+{
+	const struct tmr_event_type *type = event->type;
 
-		if (entry.ip != now.ip)
+	if (type->role == TMR_CALL_EXEC)
+		return type->kind == TMR_EVENT_SYSCALL_EXIT &&
+		       !tmr_event_int(event, TMR_KEY_RET) &&
+		       !(event->ring->kinds & TMR_KIND_BIT(TMR_EVENT_EXEC));
+	return type->role == TMR_CALL_PRCTL &&
+	       tmr_event_int(event, TMR_KEY_OPTION) == PR_SET_NAME;
+}
+
+static void end_without_exit(struct call *call, int64_t time_ns,
+			     bool unfinished)
+{
+	struct tma_span *span = &call->span;
+	struct host *host = (struct host *)span->host;
+
+	if (!span->type)
+		return;
+	span->end_ns = time_ns;
+	span->call.unfinished = unfinished;
+	host->stray_calls |= !span->task;
+	if (span->task && tma_call_is_exec(span->type))
+		g_ptr_array_remove_fast(host->in_exec, span->task);
+	host_tell(host, span);
+	span->type = NULL;
+}
+
+/* Nothing tells when the call ended. */
+void tma_call_abandon(struct call *call)
+{
+	end_without_exit(call, call->span.begin_ns, false);
+}
+
+const struct tma_span *tma_task_call(const struct tma_task *public)
+{
+	const struct task *task = task_of(public);
+	const struct tma_span *span = &task->call.span;
+
+	return span->type && task_saw(task, ASPECT_CALLS, span->begin_ns) ?
+		       span :
+		       NULL;
+}
+
+/* The task ends, or the trace does. */
+void tma_call_finish(struct task *task, int64_t time_ns)
+{
+	if (tma_task_call(&task->public) &&
+	    task->public.host->kinds & TMR_KIND_BIT(TMR_EVENT_SYSCALL_EXIT))
+		end_without_exit(&task->call, time_ns, true);
+	else
+		tma_call_abandon(&task->call);
+}
+
+void tma_call_move(struct call *from, struct task *to)
+{
+	if (!from->span.type)
+		return;
+	tma_call_abandon(&to->call);
+	to->call = *from;
+	to->call.span.task = &to->public;
+	from->span.type = NULL;
+}
+
+/* Whether the CPU has had one task, if an unknown one, since @time_ns */
+static bool is_steady(const struct cpu *cpu, int64_t time_ns)
+{
+	return cpu->ring && time_ns >= cpu->switch_ns &&
+	       time_ns >= cpu->blind_ns[ASPECT_SWITCHES];
+}
+
+static struct call *call_of(struct host *host, struct cpu *cpu,
+			    const struct tma_event *event)
+{
+	int64_t now_ns = event->raw->time_ns;
+
+	if (event->task)
+		return &task_of(event->task)->call;
+	/* Any task that is not known to be elsewhere may be leaving its call. */
+	if (!is_steady(cpu, now_ns))
+		host->doubt_ns[ASPECT_CALLS] = now_ns;
+	return &cpu->call;
+}
+
+static void begin_span(struct tma_span *span, const struct tma_event *event)
+{
+	const struct tmr_event *raw = event->raw;
+
+	*span = (struct tma_span){
+		.kind = TMA_CALL,
+		.host = event->host,
+		.task = event->task,
+		.cpu = raw->cpu,
+		.begin_ns = raw->time_ns,
+		.type = raw->type,
+		.call.name = raw->type->syscall,
+	};
+}
+
+void tma_call_enter(struct host *host, struct cpu *cpu, struct tma_event *event)
+{
+	const struct tmr_event *raw = event->raw;
+	struct call *call = call_of(host, cpu, event);
+	const char *path;
+
+	tma_call_abandon(call);
+	begin_span(&call->span, event);
+	call->span.has_begin = true;
+	call->renames = tma_call_is_exec(raw->type) || tma_call_renames(raw);
+	if (!call->renames)
+		return;
+	path = tmr_event_text(raw, TMR_KEY_FILENAME);
+	tma_comm_of_path(call->comm, strcmp(path, "(fault)") ? path : "");
+	if (event->task && tma_call_is_exec(raw->type))
+		g_ptr_array_add(host->in_exec, event->task);
+}
+
+/* rt_sigreturn forgets its number, and execveat returns as execve. */
+static bool is_exit_of(const struct tmr_event_type *exit,
+		       const struct tmr_event_type *entry)
+{
+	return exit->syscall == entry->syscall ||
+	       exit->role == TMR_CALL_UNKNOWN ||
+	       (tma_call_is_exec(exit) && tma_call_is_exec(entry));
+}
+
+/* With no switch or exec event to tell, the one thread that can be @leader now */
+static struct task *thread_in_exec(const struct host *host,
+				   const struct task *leader)
+{
+	struct task *found = NULL;
+
+	for (unsigned int i = 0; i < host->in_exec->len; i++) {
+		struct task *task = host->in_exec->pdata[i];
+
+		if (task->public.pid && task->public.pid != leader->public.tid)
 			continue;
-		g_array_set_size(frames, depth);
-		return (struct call_step){
-			.depth = depth,
-			.paired = true,
-			.timed = entry.losses == now.losses,
-			.duration_ns =
-				tmr_elapsed(entry.entry_ns, now.entry_ns),
-			.missed = missed,
-		};
+		if (found)
+			return NULL;
+		found = task;
 	}
-	return (struct call_step){ .depth = frames->len };
+	return found && found != leader && (!found->cpu || !leader->cpu) &&
+			       tma_task_call(&found->public) ?
+		       found :
+		       NULL;
+}
+
+static void rename_task(struct task *task, const struct cpu *cpu,
+			const struct call *call)
+{
+	const struct foresight *next = &cpu->next;
+
+	if (call && tma_call_is_exec(call->span.type) && call->comm[0])
+		tma_task_set_comm(task, call->comm);
+	else if (task == cpu->current && next->valid && call &&
+		 next->naming_ns <= task->public.host->end_ns)
+		tma_task_set_comm(task, next->comm);
+	else
+		task->renamed = true;
+}
+
+static bool pairs(const struct cpu *cpu, const struct call *call)
+{
+	int64_t begin_ns = call->span.begin_ns;
+
+	if (call->span.task)
+		return tma_task_call(call->span.task);
+	return is_steady(cpu, begin_ns) &&
+	       begin_ns >= cpu->blind_ns[ASPECT_CALLS];
+}
+
+void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
+		   struct tma_span *span)
+{
+	const struct tmr_event *raw = event->raw;
+	struct call *call = call_of(host, cpu, event);
+	int64_t ret = tmr_event_int(raw, TMR_KEY_RET);
+	struct task *task = task_of(event->task);
+	bool named = raw->type->context.known[TMR_KEY_COMM];
+	bool matches;
+
+	if (task && !ret && tma_call_is_exec(raw->type) &&
+	    !(call->span.type && tma_call_is_exec(call->span.type))) {
+		struct task *thread = thread_in_exec(host, task);
+		char comm[TMA_COMM_SIZE];
+
+		tma_comm_copy(comm, task->public.comm);
+		if (thread)
+			tma_task_take_over(thread, task, raw->time_ns);
+		if (named)
+			tma_task_set_comm(task, comm);
+	}
+	matches = call->span.type && is_exit_of(raw->type, call->span.type);
+	if (task && !ret && !named &&
+	    (matches ? call->renames : tma_call_renames(raw)))
+		rename_task(task, cpu,
+			    matches && pairs(cpu, call) ? call : NULL);
+
+	if (matches && pairs(cpu, call)) {
+		*span = call->span;
+		call->span.type = NULL;
+		if (task && tma_call_is_exec(span->type))
+			g_ptr_array_remove_fast(host->in_exec, task);
+	} else {
+		tma_call_abandon(call);
+		if (raw->type->role == TMR_CALL_FORK && !ret)
+			return;
+		begin_span(span, event);
+		/* Those two return under another name, or another tid. */
+		span->call.may_repeat = matches || !task || host->stray_calls ||
+					(!ret && tma_call_is_exec(raw->type)) ||
+					raw->type->role == TMR_CALL_UNKNOWN;
+	}
+	span->cpu = raw->cpu;
+	span->end_ns = raw->time_ns;
+	span->has_end = true;
+	span->call.ret = ret;
+	event->call = span;
+	host_tell(host, span);
 }

@@ -1,370 +1,222 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Follows a host's events to learn which task is on each CPU, what it is
- * called and which system call it is in. Whatever lost events may have made
- * untrue is forgotten.
+ * The tasks of a host: their births, ids, names and ends.
  */
-#include <stdlib.h>
 #include <string.h>
 
-#include "tasks.h"
+#include "state.h"
 
-struct cpu {
-	struct tmr_task *idle;
-	struct tmr_task *current; /* NULL while unknown */
-	struct tmr_call call; /* of whichever unknown task entered one last */
-};
-
-static void set_pid(struct tmr_task *task, int64_t pid)
+static bool is_followed(const struct host *host, int pid)
 {
-	task->pid = (int)pid;
-	task->followed |=
-		g_hash_table_contains(task->host->followed, &task->pid);
+	return host->public.raw->whole ||
+	       g_hash_table_contains(host->public.raw->followed, &pid);
 }
 
-static struct tmr_task *new_task(struct tmr_host *host, int tid)
+struct task *tma_task_new(struct host *host, int tid)
 {
-	struct tmr_task *task = g_new0(struct tmr_task, 1);
+	struct task *task = g_new0(struct task, 1);
 
-	task->host = host;
-	task->tid = tid;
-	task->followed = g_hash_table_contains(host->followed, &tid);
+	task->public.host = &host->public;
+	task->public.tid = tid;
+	task->public.traced = is_followed(host, tid);
 	return task;
 }
 
-static void free_task(void *data)
-{
-	struct tmr_task *task = data;
-	struct tmr_host *host = task->host;
-
-	if (host->on_task_end)
-		host->on_task_end(task, host->on_task_end_data);
-	g_free(task);
-}
-
-static void free_cpu(void *data)
-{
-	struct cpu *cpu = data;
-
-	free_task(cpu->idle);
-	g_free(cpu);
-}
-
-static struct cpu *get_cpu(struct tmr_host *host, unsigned int number)
-{
-	while (host->cpus->len <= number) {
-		struct cpu *cpu = g_new0(struct cpu, 1);
-
-		cpu->idle = new_task(host, 0);
-		g_snprintf(cpu->idle->comm, TMR_COMM_SIZE, "swapper/%u",
-			   host->cpus->len);
-		g_ptr_array_add(host->cpus, cpu);
-	}
-	return host->cpus->pdata[number];
-}
-
-static struct tmr_task *find_task(struct tmr_host *host, int tid)
+struct task *tma_task_find(struct host *host, int tid)
 {
 	return g_hash_table_lookup(host->tasks, &tid);
 }
 
-static struct tmr_task *get_task(struct tmr_host *host, struct cpu *cpu,
-				 int64_t tid)
+struct task *tma_task_get(struct host *host, struct cpu *cpu, int64_t tid)
 {
-	struct tmr_task *task =
-		(int)tid ? find_task(host, (int)tid) : cpu->idle;
+	struct task *task =
+		(int)tid ? tma_task_find(host, (int)tid) : cpu->idle;
 
 	if (!task) {
-		task = new_task(host, (int)tid);
-		g_hash_table_insert(host->tasks, &task->tid, task);
+		task = tma_task_new(host, (int)tid);
+		g_hash_table_insert(host->tasks, &task->public.tid, task);
 	}
 	return task;
 }
 
-static void end_task(struct tmr_host *host, struct tmr_task *task)
+/* Fills all of @to, so that names compare as memory. */
+void tma_comm_copy(char *to, const char *comm)
 {
-	if (!task || !task->tid)
-		return;
-	for (unsigned int i = 0; i < host->cpus->len; i++)
-		if (get_cpu(host, i)->current == task)
-			get_cpu(host, i)->current = NULL;
-	g_hash_table_remove(host->tasks, &task->tid);
+	size_t length = strnlen(comm, TMA_COMM_SIZE - 1);
+
+	memset(to, 0, TMA_COMM_SIZE);
+	memcpy(to, comm, length);
 }
 
-static void set_comm(struct tmr_task *task, const char *comm)
+/* The name that execve gives to a task that runs @path */
+void tma_comm_of_path(char *to, const char *path)
 {
-	size_t length = strnlen(comm, TMR_COMM_SIZE - 1);
+	const char *slash = strrchr(path, '/');
 
-	if (!length || !task->tid)
-		return;
-	memcpy(task->comm, comm, length);
-	task->comm[length] = '\0';
+	tma_comm_copy(to, slash ? slash + 1 : path);
 }
 
-static struct tmr_task *named_task(const struct tmr_event *event,
-				   struct cpu *cpu, enum tmr_key tid,
-				   enum tmr_key comm)
+void tma_task_set_comm(struct task *task, const char *comm)
 {
-	struct tmr_task *task =
-		get_task(event->host, cpu, tmr_event_int(event, tid));
+	if (!*comm || !task->public.tid)
+		return;
+	tma_comm_copy(task->public.comm, comm);
+	task->named_ns = task->public.host->end_ns;
+	task->renamed = false;
+}
 
-	set_comm(task, tmr_event_text(event, comm));
+void tma_task_set_pid(struct task *task, int64_t pid)
+{
+	if (task->public.pid == (int)pid)
+		return;
+	task->public.pid = (int)pid;
+	task->public.traced |= is_followed(host_of(task), (int)pid);
+}
+
+struct task *tma_task_named(struct host *host, struct cpu *cpu,
+			    const struct tmr_event *event, enum tmr_key tid,
+			    enum tmr_key comm)
+{
+	struct task *task = tma_task_get(host, cpu, tmr_event_int(event, tid));
+
+	tma_task_set_comm(task, tmr_event_text(event, comm));
 	return task;
+}
+
+/* Without forks or tracemark:running, nothing tells a child from a stranger. */
+static bool may_be_traced(const struct task *task)
+{
+	return task->public.tid && task->has_run && !task->public.traced &&
+	       !(task->public.host->kinds & (TMR_KIND_BIT(TMR_EVENT_FORK) |
+					     TMR_KIND_BIT(TMR_EVENT_RUNNING)));
+}
+
+void tma_task_end(struct task *task, int64_t time_ns)
+{
+	struct host *host = host_of(task);
+
+	tma_call_finish(task, time_ns);
+	if (!task->public.dead)
+		tma_phase_break(task, time_ns);
+	task->public.end_ns = time_ns;
+	host->public.unsure_tasks += may_be_traced(task);
+	if (host->observer->task_end)
+		host->observer->task_end(&task->public, host->observer->data);
+
+	if (task->cpu)
+		task->cpu->current = NULL;
+	for (unsigned int i = 0; i < host->cpus->len; i++) {
+		struct cpu *cpu = host->cpus->pdata[i];
+
+		if (cpu && cpu->outsider == task)
+			cpu->outsider = NULL;
+	}
+	if (task->public.tid)
+		g_hash_table_remove(host->tasks, &task->public.tid);
+	g_ptr_array_remove_fast(host->in_exec, task);
+	if (task->frames)
+		g_array_unref(task->frames);
+	g_free(task);
+}
+
+/* A thread that calls execve goes on under the tid of its leader, which dies. */
+void tma_task_take_over(struct task *thread, struct task *leader,
+			int64_t time_ns)
+{
+	struct cpu *cpu = thread->cpu;
+	int prio = thread->span.stay.prio;
+
+	tma_call_finish(leader, time_ns);
+	tma_call_move(&thread->call, leader);
+	if (leader->frames)
+		g_array_unref(leader->frames);
+	leader->frames = g_steal_pointer(&thread->frames);
+	leader->public.traced |= thread->public.traced;
+	leader->public.pid = leader->public.tid;
+	tma_task_set_comm(leader, thread->public.comm);
+
+	tma_phase_break(thread, time_ns);
+	thread->public.dead = true;
+	tma_task_end(thread, time_ns);
+	if (cpu)
+		tma_phase_run(leader, cpu, time_ns, prio, false);
 }
 
 /* A dump may be newer than the events, so it only fills in what is unknown. */
-static struct tmr_task *dumped_task(const struct tmr_event *event,
-				    struct cpu *cpu)
+struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
+			      const struct tmr_event *event)
 {
-	struct tmr_task *task =
-		get_task(event->host, cpu, tmr_event_int(event, TMR_KEY_TID));
+	struct task *task =
+		tma_task_get(host, cpu, tmr_event_int(event, TMR_KEY_TID));
 
-	if (!task->comm[0])
-		set_comm(task, tmr_event_text(event, TMR_KEY_NAME));
-	if (!task->pid)
-		set_pid(task, tmr_event_int(event, TMR_KEY_PID));
+	if (!task->public.comm[0])
+		tma_task_set_comm(task, tmr_event_text(event, TMR_KEY_NAME));
+	if (!task->public.pid)
+		tma_task_set_pid(task, tmr_event_int(event, TMR_KEY_PID));
+	if (!task->public.ppid)
+		task->public.ppid = (int)tmr_event_int(event, TMR_KEY_PPID);
 	return task;
 }
 
-/* Of all events, only the scheduler's are recorded for the task they name. */
-static bool needs_followed_task(const struct tmr_event_type *type)
+void tma_tasks_fork(struct host *host, struct cpu *cpu, struct tma_event *event)
 {
-	return type->kind == TMR_EVENT_FORK || type->kind == TMR_EVENT_EXEC ||
-	       !g_str_has_prefix(type->name, "sched_");
-}
+	const struct tmr_event *raw = event->raw;
+	struct task *child =
+		tma_task_find(host, (int)tmr_event_int(raw, TMR_KEY_CHILD_TID));
 
-static struct tmr_task *running_task(const struct tmr_event *event,
-				     struct cpu *cpu)
-{
-	const struct tmr_field *const *known = event->type->context.known;
-	struct tmr_task *task = cpu->current;
-
-	/* The children that a snapshot or a chunk never saw born show here. */
-	if (task && !tmr_task_is_traced(task)) {
-		task->followed = task->tid && needs_followed_task(event->type);
-		if (!task->followed)
-			task = NULL;
-	}
-	if (known[TMR_KEY_TID]) {
-		int tid = (int)tmr_event_context(event, known[TMR_KEY_TID])
-				  .number;
-
-		if (!task || task->tid != tid)
-			task = get_task(event->host, cpu, tid);
-	}
-	if (task && known[TMR_KEY_COMM])
-		set_comm(task,
-			 tmr_event_context(event, known[TMR_KEY_COMM]).text);
-	if (task && known[TMR_KEY_PID])
-		set_pid(task,
-			(int64_t)tmr_event_context(event, known[TMR_KEY_PID])
-				.number);
-	return task;
-}
-
-static void track_switch(struct tmr_event *event, struct cpu *cpu)
-{
-	event->task =
-		named_task(event, cpu, TMR_KEY_PREV_TID, TMR_KEY_PREV_COMM);
-	event->target =
-		named_task(event, cpu, TMR_KEY_NEXT_TID, TMR_KEY_NEXT_COMM);
-	/* One of the two is followed, and an idle task never is. */
-	event->task->followed |= !event->target->tid;
-	event->target->followed |= !event->task->tid;
-	if (!cpu->current && !event->task->call.type)
-		event->task->call = cpu->call;
-	cpu->call.type = NULL;
-	cpu->current = event->target;
-	if (tmr_event_int(event, TMR_KEY_PREV_STATE) == TMR_STATE_DEAD)
-		event->host->dying = event->task;
-}
-
-static void track_fork(struct tmr_event *event, struct cpu *cpu)
-{
-	struct tmr_host *host = event->host;
-	struct tmr_task *namesake =
-		find_task(host, (int)tmr_event_int(event, TMR_KEY_CHILD_TID));
-
-	if (namesake != event->task)
-		end_task(host, namesake);
-	event->target =
-		named_task(event, cpu, TMR_KEY_CHILD_TID, TMR_KEY_CHILD_COMM);
-	event->target->pid = (int)tmr_event_int(event, TMR_KEY_CHILD_PID);
-	event->target->followed = true;
-	if (event->task && !event->task->pid)
-		event->task->pid =
-			(int)tmr_event_int(event, TMR_KEY_PARENT_PID);
-}
-
-static void track_exec(struct tmr_event *event, struct cpu *cpu)
-{
-	const char *path = tmr_event_text(event, TMR_KEY_FILENAME);
-	const char *slash = strrchr(path, '/');
-	struct tmr_task *before = event->task;
-
-	event->task =
-		get_task(event->host, cpu, tmr_event_int(event, TMR_KEY_TID));
-	event->task->pid = event->task->tid;
-	event->task->followed = true;
-	set_comm(event->task, slash ? slash + 1 : path);
-	if (!before) {
-		event->task = NULL;
-	} else if (before != event->task) {
-		/* A thread that calls execve takes over its leader's tid. */
-		event->task->call = before->call;
-		if (cpu->current)
-			cpu->current = event->task;
-	}
-}
-
-/* rt_sigreturn forgets its number, and execveat returns as execve. */
-static bool is_exit_of(const struct tmr_event_type *exit,
-		       const struct tmr_event_type *entry)
-{
-	return exit->syscall == entry->syscall ||
-	       !strcmp(exit->syscall, "unknown") ||
-	       (!strcmp(exit->syscall, "execve") &&
-		!strcmp(entry->syscall, "execveat"));
-}
-
-static void track_call(struct tmr_event *event, struct cpu *cpu)
-{
-	struct tmr_call *call = event->task ? &event->task->call : &cpu->call;
-	unsigned int epoch = event->host->call_epoch;
-
-	if (event->type->kind == TMR_EVENT_SYSCALL_ENTRY) {
-		*call = (struct tmr_call){ event->type, event->time_ns, epoch };
+	if (child && &child->public == event->task)
 		return;
+	/* Either the dump told of it early, or its tid's last owner died unseen. */
+	if (child) {
+		child->public.dead = true;
+		tma_task_end(child, raw->time_ns);
 	}
-	if (call->type && call->epoch == epoch &&
-	    is_exit_of(event->type, call->type)) {
-		event->call = call->type;
-		event->call_ns = tmr_elapsed(call->begin_ns, event->time_ns);
-	}
-	call->type = NULL;
-}
-
-static void track_loss(struct tmr_event *event, struct cpu *cpu)
-{
-	if (event->loss.kinds & TMR_KIND_BIT(TMR_EVENT_SWITCH))
-		cpu->current = NULL;
-	/* Any task may have run there, left its call and entered another. */
-	if (event->loss.kinds & TMR_KIND_BIT(TMR_EVENT_SYSCALL_ENTRY))
-		event->host->call_epoch++;
-	if (event->loss.kinds & TMR_KIND_BIT(TMR_EVENT_FUNCTION_ENTRY))
-		event->host->function_losses++;
-}
-
-/* Updates the host, and fills in the event's tasks and system call. */
-void tmr_host_track(struct tmr_host *host, struct tmr_event *event)
-{
-	struct cpu *cpu = get_cpu(host, event->cpu);
-
-	end_task(host, g_steal_pointer(&host->dying));
-	event->task = NULL;
-	event->target = NULL;
-	event->call = NULL;
-
-	switch (event->type->kind) {
-	case TMR_EVENT_LOST:
-		track_loss(event, cpu);
+	child = tma_task_named(host, cpu, raw, TMR_KEY_CHILD_TID,
+			       TMR_KEY_CHILD_COMM);
+	event->target = &child->public;
+	if (child == cpu->idle)
 		return;
-	case TMR_EVENT_TASK_STATE:
-		event->target = dumped_task(event, cpu);
+	child->public.pid = (int)tmr_event_int(raw, TMR_KEY_CHILD_PID);
+	if (child->public.pid == child->public.tid)
+		child->public.ppid =
+			(int)tmr_event_int(raw, TMR_KEY_PARENT_PID);
+	child->public.traced = true;
+	tma_phase_born(child, cpu, raw->time_ns);
+	if (!event->task)
 		return;
-	case TMR_EVENT_OTHER_STATE:
+	tma_task_set_comm(task_of(event->task),
+			  tmr_event_text(raw, TMR_KEY_PARENT_COMM));
+	if (!event->task->pid)
+		event->task->pid = (int)tmr_event_int(raw, TMR_KEY_PARENT_PID);
+}
+
+void tma_tasks_exec(struct host *host, struct cpu *cpu, struct tma_event *event)
+{
+	const struct tmr_event *raw = event->raw;
+	struct task *thread =
+		tma_task_find(host, (int)tmr_event_int(raw, TMR_KEY_OLD_TID));
+	struct task *task = task_of(event->task);
+	char comm[TMA_COMM_SIZE];
+
+	if (!task || task == cpu->idle)
 		return;
-	default:
-		event->task = running_task(event, cpu);
-	}
-
-	switch (event->type->kind) {
-	case TMR_EVENT_SWITCH:
-		track_switch(event, cpu);
-		break;
-	case TMR_EVENT_WAKING:
-	case TMR_EVENT_WAKEUP:
-	case TMR_EVENT_WAKEUP_NEW:
-		event->target =
-			named_task(event, cpu, TMR_KEY_TID, TMR_KEY_COMM);
-		break;
-	case TMR_EVENT_FORK:
-		track_fork(event, cpu);
-		break;
-	case TMR_EVENT_EXEC:
-		track_exec(event, cpu);
-		break;
-	case TMR_EVENT_FUNCTION_ENTRY:
-	case TMR_EVENT_FUNCTION_EXIT:
-		event->task =
-			get_task(host, cpu, tmr_event_int(event, TMR_KEY_TID));
-		break;
-	case TMR_EVENT_SYSCALL_ENTRY:
-	case TMR_EVENT_SYSCALL_EXIT:
-		track_call(event, cpu);
-		break;
-	default:
-		break;
-	}
+	if (thread && thread != task)
+		tma_task_take_over(thread, task, raw->time_ns);
+	task->public.pid = task->public.tid;
+	task->call.renames = false;
+	tma_comm_of_path(comm, tmr_event_text(raw, TMR_KEY_FILENAME));
+	if (!raw->type->context.known[TMR_KEY_COMM])
+		tma_task_set_comm(task, comm);
 }
 
-/*
- * Learns from an event that is yet to come: a CPU's first switch tells who ran
- * there until then, and a snapshot's state dump, at its end, names the tasks.
- */
-void tmr_host_foresee(struct tmr_host *host, const struct tmr_event *event)
+/* task_rename, whose "pid" is a tid, and is absent from some kernels */
+void tma_tasks_rename(struct host *host, struct cpu *cpu,
+		      struct tma_event *event)
 {
-	struct cpu *cpu = get_cpu(host, event->cpu);
+	const struct tmr_event *raw = event->raw;
 
-	if (event->type->kind == TMR_EVENT_TASK_STATE)
-		dumped_task(event, cpu);
-	else if (event->type->kind == TMR_EVENT_SWITCH)
-		cpu->current = named_task(event, cpu, TMR_KEY_PREV_TID,
-					  TMR_KEY_PREV_COMM);
-}
-
-struct tmr_host *tmr_host_new(const char *name, const char *kernel_release,
-			      unsigned int index)
-{
-	struct tmr_host *host = g_new0(struct tmr_host, 1);
-
-	host->name = g_intern_string(name);
-	host->kernel_release = g_intern_string(kernel_release);
-	host->index = index;
-	host->followed =
-		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
-	host->tasks =
-		g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_task);
-	host->cpus = g_ptr_array_new_with_free_func(free_cpu);
-	return host;
-}
-
-void tmr_host_follow(struct tmr_host *host, const char *pids)
-{
-	g_auto(GStrv) words = g_strsplit(pids, " ", -1);
-
-	host->whole |= !words[0];
-	for (char **word = words; *word; word++) {
-		int pid = (int)strtol(*word, NULL, 10);
-
-		if (pid)
-			g_hash_table_add(host->followed,
-					 g_memdup2(&pid, sizeof(pid)));
-	}
-}
-
-void tmr_host_end_tasks(struct tmr_host *host)
-{
-	host->dying = NULL;
-	g_ptr_array_set_size(host->cpus, 0);
-	g_hash_table_remove_all(host->tasks);
-}
-
-void tmr_host_free(struct tmr_host *host)
-{
-	tmr_host_end_tasks(host);
-	g_ptr_array_unref(host->cpus);
-	g_hash_table_destroy(host->tasks);
-	g_hash_table_destroy(host->followed);
-	g_free(host);
+	if (raw->type->payload.known[TMR_KEY_PID])
+		event->target = &tma_task_named(host, cpu, raw, TMR_KEY_PID,
+						TMR_KEY_NEWCOMM)
+					 ->public;
 }

@@ -7,7 +7,24 @@
 
 #include "cli.h"
 #include "export/perfetto.h"
+#include "export/tracecompass.h"
 #include "reading.h"
+
+struct format {
+	const char *name;
+	const char *example; /* of an output's name */
+	const char *advice;
+	bool folder;
+	int (*write)(struct tmr_reader *reader, struct selection *selection,
+		     struct draft *draft, struct tm_error *error);
+};
+
+static const struct format formats[] = {
+	{ "perfetto", "trace.pftrace", "open it at https://ui.perfetto.dev",
+	  false, perfetto_write },
+	{ "tracecompass", "trace.ctf", "import that folder in Trace Compass",
+	  true, tracecompass_write },
+};
 
 static struct {
 	char *format, *output;
@@ -15,40 +32,62 @@ static struct {
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &given.format, 0,
-	  "perfetto, the default", "FORMAT" },
+	  "perfetto (the default) or tracecompass", "FORMAT" },
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
-	  "the file to write, or - for stdout", "FILE" },
+	  "the file or folder to write, or - for stdout", "PATH" },
+	SELECTION_OPTIONS,
 	POPT_TABLEEND
 };
+
+static const struct format *find_format(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!name || !strcasecmp(name, formats[i].name))
+			return &formats[i];
+	exit(cli_usage(
+		"there is no format '%s'; use --format perfetto or --format tracecompass",
+		name));
+}
+
+static int export(const struct format *format, struct tmr_reader *reader,
+		  struct selection *selection)
+{
+	int status = EXIT_SUCCESS;
+	struct tm_error error;
+	struct draft draft;
+
+	if (format->folder ? draft_begin_folder(&draft, given.output) :
+			     draft_begin_file(&draft, given.output))
+		return EXIT_FAILURE;
+	if (format->write(reader, selection, &draft, &error))
+		status = cli_error("the export ends early, because %s",
+				   error.message);
+	if (draft_finish(&draft))
+		return EXIT_FAILURE;
+	if (!status)
+		selection_explain(selection);
+	if (strcmp(given.output, "-") != 0)
+		cli_say("wrote %s; %s", given.output, format->advice);
+	return status;
+}
 
 int cmd_export(int argc, const char **argv)
 {
 	const char *dir = cli_parse(argc, argv, options, 0, 1)[0];
-	int status = EXIT_FAILURE;
+	const struct format *format = find_format(given.format);
+	struct selection *selection;
 	struct tmr_reader *reader;
-	struct tm_error error;
-	FILE *file;
+	int status;
 
-	if (given.format && strcasecmp(given.format, "perfetto") != 0)
-		return cli_usage(
-			"there is no format '%s'; use --format perfetto",
-			given.format);
-	if (!given.output ||
-	    (!strcmp(given.output, "-") && isatty(STDOUT_FILENO)))
-		return cli_usage("name the file to write: -o trace.pftrace");
-	reader = reading_open(dir);
-	file = reader ? reading_create_file(given.output) : NULL;
-	if (file) {
-		status = EXIT_SUCCESS;
-		if (perfetto_write(reader, file, &error))
-			status = cli_error("the export ends early, because %s",
-					   error.message);
-		if (reading_finish_file(file, given.output))
-			status = EXIT_FAILURE;
-		else if (strcmp(given.output, "-") != 0)
-			cli_say("wrote %s; open it at https://ui.perfetto.dev",
-				given.output);
-	}
+	if (!given.output || (!strcmp(given.output, "-") &&
+			      (format->folder || isatty(STDOUT_FILENO))))
+		return cli_usage("name the %s to write: -o %s",
+				 format->folder ? "folder" : "file",
+				 format->example);
+	selection = selection_new(false, false);
+	reader = reading_open(dir, selection);
+	status = reader ? export(format, reader, selection) : EXIT_FAILURE;
 	tmr_reader_close(reader);
+	selection_free(selection);
 	return status;
 }

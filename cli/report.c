@@ -3,9 +3,12 @@
  * tracectl report: where the time went, as tables, JSON or a web page.
  */
 #include "cli.h"
+#include "draft.h"
 #include "reading.h"
+#include "report/draw.h"
 #include "report/figures.h"
 #include "report/render.h"
+#include "selection.h"
 #include "text.h"
 
 #define DEFAULT_TOP 15
@@ -22,48 +25,103 @@ static const struct poptOption options[] = {
 	  "write one page with a timeline and histograms", "FILE" },
 	{ "top", 0, POPT_ARG_STRING, &given.top, 0,
 	  "rows in each table (default 15; 0 for all)", "N" },
+	SELECTION_OPTIONS,
 	POPT_TABLEEND
 };
 
+struct analysis {
+	struct selection *selection;
+	struct drawing *drawing; /* or NULL */
+};
+
+static void take_span(const struct tma_span *whole, void *data)
+{
+	struct analysis *analysis = data;
+	struct tma_span span;
+
+	if (!selection_cut(analysis->selection, whole, &span))
+		return;
+	stats_add_span(&span);
+	if (analysis->drawing)
+		draw_span(analysis->drawing, &span);
+}
+
+static void take_task(struct tma_task *task, void *unused G_GNUC_UNUSED)
+{
+	stats_end_task(task);
+}
+
+static int read_all(struct analysis *analysis, struct tma_model *model,
+		    struct tm_error *error)
+{
+	const struct tma_event *event;
+	int got;
+
+	while ((got = selection_next(analysis->selection, model, &event,
+				     error)) > 0) {
+		if (!selection_has(analysis->selection, event))
+			continue;
+		stats_add_event(event);
+		if (analysis->drawing)
+			draw_event(analysis->drawing, event);
+	}
+	tma_model_finish(model);
+	return got;
+}
+
 /* After damage, tells the user, and gives the figures of what came before. */
 static json_object *analyse(struct tmr_reader *reader,
-			    struct timeline *timeline, int *status)
+			    struct analysis *analysis, int *status)
 {
-	const GPtrArray *hosts = tmr_reader_hosts(reader);
-	const struct tmr_event *event;
+	g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(stats_free);
+	struct tma_model *model = tma_model_new(
+		reader,
+		&(struct tma_observer){ take_span, take_task, analysis });
 	json_object *figures;
 	struct tm_error error;
 	int got;
 
-	for (unsigned int i = 0; i < hosts->len; i++) {
-		struct tmr_host *host = hosts->pdata[i];
+	for (unsigned int i = 0; i < tmr_reader_hosts(reader)->len; i++) {
+		struct tma_host *host = tma_model_host(model, i);
 
-		host->user = stats_new(host, timeline);
+		if (!selection_has_host(host->raw))
+			continue;
+		host->user = stats_new(host);
+		g_ptr_array_add(hosts, host->user);
 	}
-	tmr_reader_on_task_end(reader, stats_end_task, NULL);
-	while ((got = tmr_reader_next(reader, &event, &error)) > 0)
-		stats_add(event);
-	for (unsigned int i = 0; i < hosts->len; i++)
-		stats_stop_cpus(((struct tmr_host *)hosts->pdata[i])->user);
-	tmr_reader_end_tasks(reader);
+	got = read_all(analysis, model, &error);
+	for (unsigned int i = 0; i < hosts->len; i++) {
+		struct host_stats *stats = hosts->pdata[i];
 
-	figures = figures_new(reader);
+		stats->begin_ns = stats->host->begin_ns;
+		stats->end_ns = stats->host->end_ns;
+		selection_narrow(analysis->selection, &stats->begin_ns,
+				 &stats->end_ns);
+		stats->all_tasks = stats->host->raw->whole &&
+				   selection_has_all_tasks(analysis->selection);
+	}
+
+	figures = figures_new(reader, hosts);
+	tma_model_free(model);
 	if (got < 0) {
 		tm_error_prepend(&error, "the report ends early, because ");
 		json_object_array_add(json_object_object_get(figures, "notes"),
 				      json_object_new_string(error.message));
 		*status = cli_fail(&error);
+	} else {
+		selection_explain(analysis->selection);
 	}
-	for (unsigned int i = 0; i < hosts->len; i++)
-		stats_free(((struct tmr_host *)hosts->pdata[i])->user);
 	return figures;
 }
 
-static int report(struct tmr_reader *reader, FILE *file, size_t top)
+static int report(struct tmr_reader *reader, struct selection *selection,
+		  FILE *file, size_t top)
 {
 	struct timeline *timeline = given.html ? timeline_new() : NULL;
+	struct analysis analysis = { selection,
+				     timeline ? drawing_new(timeline) : NULL };
 	int status = EXIT_SUCCESS;
-	json_object *figures = analyse(reader, timeline, &status);
+	json_object *figures = analyse(reader, &analysis, &status);
 
 	if (timeline) {
 		json_object_object_add(
@@ -75,6 +133,7 @@ static int report(struct tmr_reader *reader, FILE *file, size_t top)
 	} else {
 		render_tables(file, figures, top ? top : SIZE_MAX);
 	}
+	drawing_free(analysis.drawing);
 	timeline_free(timeline);
 	json_object_put(figures);
 	return status;
@@ -87,20 +146,22 @@ int cmd_report(int argc, const char **argv)
 	size_t top = given.top ? cli_count("--top", given.top, 0, INT_MAX) :
 				 DEFAULT_TOP;
 	int status = EXIT_FAILURE;
+	struct selection *selection;
 	struct tmr_reader *reader;
-	FILE *file;
+	struct draft draft;
 
 	if (given.json && given.html)
 		return cli_usage("give --json or --html, not both");
-	reader = reading_open(dir);
-	file = reader ? reading_create_file(path) : NULL;
-	if (file) {
-		status = report(reader, file, top);
-		if (reading_finish_file(file, path))
+	selection = selection_new(true, false);
+	reader = reading_open(dir, selection);
+	if (reader && !draft_begin_file(&draft, path)) {
+		status = report(reader, selection, draft.file, top);
+		if (draft_finish(&draft))
 			status = EXIT_FAILURE;
 		else if (given.html && strcmp(path, "-") != 0)
 			cli_say("wrote %s; open it in a browser", path);
 	}
 	tmr_reader_close(reader);
+	selection_free(selection);
 	return status;
 }

@@ -7,10 +7,10 @@
 
 #include "cli.h"
 #include "reading.h"
+#include "selection.h"
 #include "view/live.h"
 #include "view/pager.h"
 #include "view/printer.h"
-#include "view/selection.h"
 
 #define WRITE_SIZE (32 << 10)
 
@@ -30,13 +30,13 @@ static const struct poptOption options[] = {
 	  "auto (on a terminal), always or never", "WHEN" },
 	{ "no-pager", 0, POPT_ARG_NONE, &given.no_pager, 0,
 	  "write straight to the terminal", NULL },
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0,
-	  "Selecting events:", NULL },
+	SELECTION_OPTIONS,
 	POPT_TABLEEND
 };
 
 struct view {
 	struct tmr_reader *reader;
+	struct tma_model *model;
 	struct selection *selection;
 	struct printer printer;
 	bool lacks_tasks; /* has shown an event of an unknown task */
@@ -67,28 +67,18 @@ static size_t host_column_width(const GPtrArray *hosts)
 	return width;
 }
 
-static void free_call_stack(struct tmr_task *task, void *unused G_GNUC_UNUSED)
-{
-	if (task->user)
-		g_array_unref(task->user);
-}
-
-static void show_event(struct view *view, const struct tmr_event *event)
+static void show_event(struct view *view, const struct tma_event *event)
 {
 	struct printer *printer = &view->printer;
-	struct call_step step = { 0 };
 
-	if (tmr_event_is_function(event))
-		step = calls_track((GArray **)&event->task->user, event);
-	view->has_switches |= event->type->kind == TMR_EVENT_SWITCH;
+	view->has_switches |= event->raw->type->kind == TMR_EVENT_SWITCH;
 	if (!selection_has(view->selection, event))
 		return;
-	view->lacks_tasks |= !event->task && !tmr_event_is_state(event) &&
-			     event->type->kind != TMR_EVENT_LOST;
+	view->lacks_tasks |= !event->task && tmr_event_is_activity(event->raw);
 	if (given.json)
 		print_json(printer, event);
 	else
-		print_line(printer, event, &step);
+		print_line(printer, event);
 	if (printer->out->len >= WRITE_SIZE && !printer->open)
 		printer_write(printer);
 }
@@ -97,15 +87,15 @@ static void show_event(struct view *view, const struct tmr_event *event)
 static int show_events(void *data, struct tm_error *error)
 {
 	struct view *view = data;
-	const struct tmr_event *event;
+	const struct tma_event *event;
 	int got = 0;
 
 	view->printer.origin_ns = tmr_reader_begin_ns(view->reader);
 	view->printer.host_width =
 		host_column_width(tmr_reader_hosts(view->reader));
 	while (!ferror_unlocked(stdout) &&
-	       (got = tmr_reader_next(view->reader, &event, error)) > 0 &&
-	       !selection_is_over(view->selection, event))
+	       (got = selection_next(view->selection, view->model, &event,
+				     error)) > 0)
 		show_event(view, event);
 	print_line_end(&view->printer);
 	printer_write(&view->printer);
@@ -119,20 +109,18 @@ static int view_trace(struct view *view, const char *dir)
 	struct tm_error error;
 	int failed;
 
-	view->reader = reading_open(dir);
+	view->reader = reading_open(dir, view->selection);
 	if (!view->reader)
 		return EXIT_FAILURE;
-	tmr_reader_on_task_end(view->reader, free_call_stack, NULL);
-	failed = selection_bind(view->selection, view->reader, &error);
-	if (!failed) {
-		if (!given.no_pager && !pager_start() && !given.color)
-			view->printer.color = false;
-		failed = show_events(view, &error);
-		pager_finish();
-	}
-	tmr_reader_close(view->reader);
+	view->model = tma_model_new(view->reader, NULL);
+	if (!given.no_pager && !pager_start() && !given.color)
+		view->printer.color = false;
+	failed = show_events(view, &error);
+	pager_finish();
 	if (!failed)
-		selection_tell_unmatched(view->selection);
+		selection_explain(view->selection);
+	tma_model_free(view->model);
+	tmr_reader_close(view->reader);
 	if (!failed && view->lacks_tasks && !view->has_switches &&
 	    isatty(STDERR_FILENO))
 		cli_tell(
@@ -156,8 +144,9 @@ static int view_live(struct view *view, const char *given_dir)
 			dir);
 	watcher = tmr_watcher_new(dir);
 	view->reader = tmr_watcher_reader(watcher);
-	tmr_reader_on_task_end(view->reader, free_call_stack, NULL);
+	view->model = tma_model_new(view->reader, NULL);
 	failed = live_run(watcher, dir, show_events, view, &error);
+	tma_model_free(view->model);
 	tmr_watcher_free(watcher);
 	return failed ? cli_fail(&error) : EXIT_SUCCESS;
 }

@@ -1,266 +1,130 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Scheduling and interrupts become the ftrace events from which Perfetto builds
- * its CPU tracks. System calls and functions become slices, and all else
- * instants, on the track of their thread, or of their CPU if that is unknown.
- * Each host after the first is a machine of its own.
+ * Scheduling and interrupts go on Perfetto's CPU tracks. System calls and
+ * functions become slices, and all else instants, on the track of their thread,
+ * or of their CPU if that is unknown. A call with only one end is an instant,
+ * since a slice would claim a duration.
+ *
+ * Perfetto keeps one name for a thread, so each is named at its end.
  */
-#include "calls.h"
 #include "export/perfetto.h"
-#include "export/proto.h"
+#include "export/perfetto_fields.h"
+#include "export/perfetto_sched.h"
 
 #define WRITE_SIZE (64 << 10)
-#define KERNEL_PRIO_OFFSET 100
-#define KERNEL_STATE_DEAD 0x10
-
-/* Field numbers and values, named MESSAGE_FIELD after Perfetto's definitions */
-enum {
-	TRACE_PACKET = 1,
-
-	PACKET_FTRACE_EVENTS = 1,
-	PACKET_TIMESTAMP = 8,
-	PACKET_SEQUENCE_ID = 10,
-	PACKET_TRACK_EVENT = 11,
-	PACKET_SYSTEM_INFO = 45,
-	PACKET_TRACK_DESCRIPTOR = 60,
-	PACKET_MACHINE_ID = 98,
-
-	SYSTEM_UTSNAME = 1,
-	SYSTEM_MACHINE_NAME = 17,
-	UTSNAME_SYSNAME = 1,
-	UTSNAME_RELEASE = 3,
-
-	BUNDLE_CPU = 1,
-	BUNDLE_EVENT = 2,
-
-	FTRACE_TIMESTAMP = 1,
-	FTRACE_PID = 2,
-	FTRACE_SCHED_SWITCH = 4,
-	FTRACE_SCHED_WAKEUP = 17,
-	FTRACE_SCHED_WAKING = 20,
-	FTRACE_SOFTIRQ_ENTRY = 24,
-	FTRACE_SOFTIRQ_EXIT = 25,
-	FTRACE_IRQ_HANDLER_ENTRY = 36,
-	FTRACE_IRQ_HANDLER_EXIT = 37,
-	FTRACE_SCHED_WAKEUP_NEW = 114,
-
-	TRACK_UUID = 1,
-	TRACK_NAME = 2,
-	TRACK_THREAD = 4,
-	THREAD_PID = 1,
-	THREAD_TID = 2,
-	THREAD_NAME = 5,
-
-	EVENT_ANNOTATION = 4,
-	EVENT_TYPE = 9,
-	EVENT_TRACK_UUID = 11,
-	EVENT_CATEGORY = 22,
-	EVENT_NAME = 23,
-	TYPE_SLICE_BEGIN = 1,
-	TYPE_SLICE_END = 2,
-	TYPE_INSTANT = 3,
-
-	ANNOTATION_UINT = 3,
-	ANNOTATION_INT = 4,
-	ANNOTATION_STRING = 6,
-	ANNOTATION_POINTER = 7,
-	ANNOTATION_NAME = 10,
-	ANNOTATION_ARRAY_VALUE = 12,
-};
-
-/* An ftrace event's message, and our fields in the order of its own from 1. */
-struct ftrace_message {
-	unsigned int field;
-	unsigned int count;
-	enum tmr_key keys[7];
-};
-
-#define SKIP TMR_NR_KEYS
-
-static const struct ftrace_message ftrace_messages[] = {
-	[TMR_EVENT_SWITCH] = { FTRACE_SCHED_SWITCH,
-			       7,
-			       { TMR_KEY_PREV_COMM, TMR_KEY_PREV_TID,
-				 TMR_KEY_PREV_PRIO, TMR_KEY_PREV_STATE,
-				 TMR_KEY_NEXT_COMM, TMR_KEY_NEXT_TID,
-				 TMR_KEY_NEXT_PRIO } },
-	[TMR_EVENT_WAKING] = { FTRACE_SCHED_WAKING,
-			       5,
-			       { TMR_KEY_COMM, TMR_KEY_TID, TMR_KEY_PRIO, SKIP,
-				 TMR_KEY_TARGET_CPU } },
-	[TMR_EVENT_WAKEUP] = { FTRACE_SCHED_WAKEUP,
-			       5,
-			       { TMR_KEY_COMM, TMR_KEY_TID, TMR_KEY_PRIO, SKIP,
-				 TMR_KEY_TARGET_CPU } },
-	[TMR_EVENT_WAKEUP_NEW] = { FTRACE_SCHED_WAKEUP_NEW,
-				   5,
-				   { TMR_KEY_COMM, TMR_KEY_TID, TMR_KEY_PRIO,
-				     SKIP, TMR_KEY_TARGET_CPU } },
-	[TMR_EVENT_IRQ_ENTRY] = { FTRACE_IRQ_HANDLER_ENTRY,
-				  2,
-				  { TMR_KEY_IRQ, TMR_KEY_NAME } },
-	[TMR_EVENT_IRQ_EXIT] = { FTRACE_IRQ_HANDLER_EXIT,
-				 2,
-				 { TMR_KEY_IRQ, TMR_KEY_RET } },
-	[TMR_EVENT_SOFTIRQ_ENTRY] = { FTRACE_SOFTIRQ_ENTRY,
-				      1,
-				      { TMR_KEY_VEC } },
-	[TMR_EVENT_SOFTIRQ_EXIT] = { FTRACE_SOFTIRQ_EXIT, 1, { TMR_KEY_VEC } },
-};
 
 struct track {
-	uint64_t uuid;
-	bool in_syscall;
-	GArray *calls;
+	uint64_t uuid; /* 0 until it is described */
+	/* The annotations of the call that was entered at call_ns */
+	GString *arguments;
+	int64_t call_ns;
+	unsigned int functions; /* slices that are open */
+};
+
+struct cpu {
+	struct track track, gaps;
+	struct last_stay last;
+};
+
+struct machine {
+	GPtrArray *cpus;
+	GHashTable
+		*pids; /* of the processes that have a thread in the export */
 };
 
 struct exporter {
+	struct selection *selection;
 	GString *out;
-	GString *name;
+	GString *notes; /* the annotations of the event in hand */
 	uint64_t tracks;
 };
 
-static size_t begin_packet(GString *out, const struct tmr_host *host)
-{
-	size_t packet = proto_begin(out, TRACE_PACKET);
-
-	proto_int(out, PACKET_SEQUENCE_ID, host->index + 1);
-	if (host->index)
-		proto_int(out, PACKET_MACHINE_ID, host->index);
-	return packet;
-}
-
 /* Perfetto needs the release to know what a task's state means. */
-static void put_host(GString *out, const struct tmr_host *host)
+static void put_host(GString *out, const struct tma_host *host)
 {
 	size_t packet = begin_packet(out, host);
 	size_t info = proto_begin(out, PACKET_SYSTEM_INFO);
 	size_t utsname = proto_begin(out, SYSTEM_UTSNAME);
 
 	proto_text(out, UTSNAME_SYSNAME, "Linux");
-	proto_text(out, UTSNAME_RELEASE, host->kernel_release);
+	proto_text(out, UTSNAME_RELEASE, host->raw->kernel_release);
 	proto_end(out, utsname);
-	proto_text(out, SYSTEM_MACHINE_NAME, host->name);
+	proto_text(out, SYSTEM_MACHINE_NAME, host->raw->name);
 	proto_end(out, info);
 	proto_end(out, packet);
 }
 
-/* When a task that is not traced leaves the CPU is unknown, so it shows as idle. */
-static bool is_hidden(const struct tmr_event *event, enum tmr_key key)
+static struct cpu *get_cpu(const struct tma_host *host, unsigned int number)
 {
-	if (key == TMR_KEY_PREV_TID || key == TMR_KEY_PREV_COMM)
-		return !tmr_task_is_traced(event->task);
-	if (key == TMR_KEY_NEXT_TID || key == TMR_KEY_NEXT_COMM)
-		return !tmr_task_is_traced(event->target);
-	return false;
+	GPtrArray *cpus = ((struct machine *)host->user)->cpus;
+
+	if (number >= cpus->len)
+		g_ptr_array_set_size(cpus, (int)number + 1);
+	if (!cpus->pdata[number])
+		cpus->pdata[number] = g_new0(struct cpu, 1);
+	return cpus->pdata[number];
 }
 
-static void put_ftrace_field(GString *out, unsigned int field,
-			     const struct tmr_event *event, enum tmr_key key)
+/* Has the task, and the leader of its process, named at their ends. */
+static struct track *mention(struct tma_task *task)
 {
-	const struct tmr_field *ours =
-		key == SKIP ? NULL : event->type->payload.known[key];
-	struct tmr_value value;
+	struct machine *machine = task->host->user;
 
-	if (!ours)
-		return;
-	value = tmr_event_value(event, ours);
-	if (is_hidden(event, key))
-		value = (struct tmr_value){ .kind = value.kind,
-					    .text = "swapper" };
-	if (key == TMR_KEY_PRIO || key == TMR_KEY_PREV_PRIO ||
-	    key == TMR_KEY_NEXT_PRIO)
-		value.number += KERNEL_PRIO_OFFSET;
-	if (key == TMR_KEY_PREV_STATE && value.number == TMR_STATE_DEAD)
-		value.number = KERNEL_STATE_DEAD;
-	if (value.kind == TMR_VALUE_STRING)
-		proto_text(out, field, value.text);
-	else
-		proto_int(out, field, value.number);
+	if (task->user)
+		return task->user;
+	if (task->pid)
+		g_hash_table_add(machine->pids,
+				 g_memdup2(&task->pid, sizeof(task->pid)));
+	task->user = g_new0(struct track, 1);
+	return task->user;
 }
 
-static void put_ftrace(GString *out, const struct tmr_event *event,
-		       const struct ftrace_message *message)
+static struct track *cpu_track(struct exporter *export,
+			       const struct tma_host *host, unsigned int cpu,
+			       struct track *track, const char *what)
 {
-	size_t packet = begin_packet(out, event->host);
-	size_t bundle = proto_begin(out, PACKET_FTRACE_EVENTS);
-	size_t common, fields;
-
-	proto_int(out, BUNDLE_CPU, event->cpu);
-	common = proto_begin(out, BUNDLE_EVENT);
-	proto_int(out, FTRACE_TIMESTAMP, event->time_ns);
-	proto_int(out, FTRACE_PID,
-		  event->task && tmr_task_is_traced(event->task) ?
-			  event->task->tid :
-			  0);
-	fields = proto_begin(out, message->field);
-	for (unsigned int i = 0; i < message->count; i++)
-		put_ftrace_field(out, i + 1, event, message->keys[i]);
-	proto_end(out, fields);
-	proto_end(out, common);
-	proto_end(out, bundle);
-	proto_end(out, packet);
-}
-
-static struct track *new_track(struct exporter *export,
-			       const struct tmr_event *event,
-			       const struct tmr_task *task)
-{
-	struct track *track = g_new0(struct track, 1);
 	GString *out = export->out;
-	size_t packet = begin_packet(out, event->host);
-	size_t descriptor = proto_begin(out, PACKET_TRACK_DESCRIPTOR);
+	g_autofree char *name = NULL;
+	size_t packet, descriptor;
 
+	if (track->uuid)
+		return track;
+	name = g_strdup_printf("%s CPU %u %s", host->raw->name, cpu, what);
 	track->uuid = ++export->tracks;
+	packet = begin_packet(out, host);
+	descriptor = proto_begin(out, PACKET_TRACK_DESCRIPTOR);
 	proto_int(out, TRACK_UUID, track->uuid);
-	if (task) {
-		size_t thread = proto_begin(out, TRACK_THREAD);
-
-		proto_int(out, THREAD_PID, task->pid ? task->pid : task->tid);
-		proto_int(out, THREAD_TID, task->tid);
-		if (task->comm[0])
-			proto_text(out, THREAD_NAME, task->comm);
-		proto_end(out, thread);
-	} else {
-		g_string_printf(export->name, "%s CPU %u events",
-				event->host->name, event->cpu);
-		proto_text(out, TRACK_NAME, export->name->str);
-	}
+	proto_text(out, TRACK_NAME, name);
 	proto_end(out, descriptor);
 	proto_end(out, packet);
 	return track;
 }
 
-static void free_track(void *data)
-{
-	struct track *track = data;
-
-	if (track && track->calls)
-		g_array_unref(track->calls);
-	g_free(track);
-}
-
-static void free_task_track(struct tmr_task *task, void *unused G_GNUC_UNUSED)
-{
-	free_track(task->user);
-}
-
 static struct track *get_track(struct exporter *export,
-			       const struct tmr_event *event)
+			       const struct tma_host *host, unsigned int cpu,
+			       struct tma_task *task)
 {
-	struct tmr_task *task = event->task;
-	GPtrArray *cpus = event->host->user;
+	size_t packet, descriptor, thread;
+	GString *out = export->out;
+	struct track *track;
 
-	if (task && task->tid) {
-		if (!task->user)
-			task->user = new_track(export, event, task);
-		return task->user;
-	}
-	if (event->cpu >= cpus->len)
-		g_ptr_array_set_size(cpus, (int)event->cpu + 1);
-	if (!cpus->pdata[event->cpu])
-		cpus->pdata[event->cpu] = new_track(export, event, NULL);
-	return cpus->pdata[event->cpu];
+	if (!task || !task->tid)
+		return cpu_track(export, host, cpu, &get_cpu(host, cpu)->track,
+				 "events");
+	track = mention(task);
+	if (track->uuid)
+		return track;
+	track->uuid = ++export->tracks;
+	packet = begin_packet(out, host);
+	descriptor = proto_begin(out, PACKET_TRACK_DESCRIPTOR);
+	proto_int(out, TRACK_UUID, track->uuid);
+	thread = proto_begin(out, TRACK_THREAD);
+	proto_int(out, THREAD_PID, task->pid ? task->pid : task->tid);
+	proto_int(out, THREAD_TID, task->tid);
+	proto_end(out, thread);
+	proto_end(out, descriptor);
+	proto_end(out, packet);
+	return track;
 }
 
 static void put_value(GString *out, const struct tmr_field *field,
@@ -310,17 +174,18 @@ static void put_annotations(GString *out, const struct tmr_event *event)
 
 struct slice {
 	unsigned int type;
+	int64_t time_ns;
 	const char *category, *name; /* NULL for an end */
-	bool bare; /* an end that the event only implies */
+	const GString *annotations; /* or NULL */
 };
 
-static void put_slice(GString *out, const struct tmr_event *event,
+static void put_slice(GString *out, const struct tma_host *host,
 		      const struct track *track, struct slice slice)
 {
-	size_t packet = begin_packet(out, event->host);
+	size_t packet = begin_packet(out, host);
 	size_t message;
 
-	proto_int(out, PACKET_TIMESTAMP, event->time_ns);
+	proto_int(out, PACKET_TIMESTAMP, slice.time_ns);
 	message = proto_begin(out, PACKET_TRACK_EVENT);
 	proto_int(out, EVENT_TYPE, slice.type);
 	proto_int(out, EVENT_TRACK_UUID, track->uuid);
@@ -328,100 +193,262 @@ static void put_slice(GString *out, const struct tmr_event *event,
 		proto_text(out, EVENT_CATEGORY, slice.category);
 		proto_text(out, EVENT_NAME, slice.name);
 	}
-	if (!slice.bare)
-		put_annotations(out, event);
+	if (slice.annotations)
+		g_string_append_len(out, slice.annotations->str,
+				    (gssize)slice.annotations->len);
 	proto_end(out, message);
 	proto_end(out, packet);
+}
+
+static const GString *annotations_of(GString *notes,
+				     const struct tmr_event *event)
+{
+	g_string_truncate(notes, 0);
+	put_annotations(notes, event);
+	return notes;
+}
+
+/* Whether a call is a slice shows only at its end, so its entry waits. */
+static void keep_arguments(struct track *track, const struct tmr_event *entry)
+{
+	if (!track->arguments)
+		track->arguments = g_string_new(NULL);
+	annotations_of(track->arguments, entry);
+	track->call_ns = entry->time_ns;
+}
+
+/* The exit event, which follows, ends the slice. */
+static void put_call(struct exporter *export, const struct tma_span *call)
+{
+	const struct track *track =
+		get_track(export, call->host, call->cpu, call->task);
+	bool slice = call->has_end || call->call.unfinished;
+
+	if (call->has_begin)
+		put_slice(export->out, call->host, track,
+			  (struct slice){
+				  slice ? TYPE_SLICE_BEGIN : TYPE_INSTANT,
+				  call->begin_ns, "syscall", call->type->name,
+				  track->call_ns == call->begin_ns ?
+					  track->arguments :
+					  NULL });
+}
+
+static void put_exit(struct exporter *export, const struct tma_event *event,
+		     const struct track *track)
+{
+	const struct tmr_event *raw = event->raw;
+	struct slice slice = { TYPE_SLICE_END, raw->time_ns,
+			       .annotations =
+				       annotations_of(export->notes, raw) };
+	g_autofree char *name = NULL;
+
+	if (!event->call || !event->call->has_begin) {
+		name = g_strconcat("exit_", raw->type->syscall, NULL);
+		slice.type = TYPE_INSTANT;
+		slice.category = "syscall";
+		slice.name = name;
+	}
+	put_slice(export->out, event->host, track, slice);
 }
 
 /*
  * Slices must nest. A function that outlives the edge of a system call, or the
  * reverse, makes the two swap ends, but the track stays balanced.
  */
-static void put_syscall(GString *out, const struct tmr_event *event,
-			struct track *track)
-{
-	bool entry = event->type->kind == TMR_EVENT_SYSCALL_ENTRY;
-
-	if (track->in_syscall)
-		put_slice(
-			out, event, track,
-			(struct slice){ TYPE_SLICE_END, .bare = !event->call });
-	if (entry)
-		put_slice(out, event, track,
-			  (struct slice){ TYPE_SLICE_BEGIN, "syscall",
-					  event->type->name, false });
-	track->in_syscall = entry;
-}
-
-static void put_function(struct exporter *export, const struct tmr_event *event,
+static void put_function(struct exporter *export, const struct tma_event *event,
 			 struct track *track)
 {
-	struct call_step step = calls_track(&track->calls, event);
+	const struct tmr_event *raw = event->raw;
+	struct slice slice = { TYPE_SLICE_END, .time_ns = raw->time_ns };
+	unsigned int ends = event->frame.paired + event->frame.missed;
 
-	while (step.missed--)
-		put_slice(export->out, event, track,
-			  (struct slice){ TYPE_SLICE_END, .bare = true });
-	if (step.paired)
-		put_slice(export->out, event, track,
-			  (struct slice){ TYPE_SLICE_END, .bare = false });
-	if (event->type->kind != TMR_EVENT_FUNCTION_ENTRY)
-		return;
-	put_slice(export->out, event, track,
-		  (struct slice){ TYPE_SLICE_BEGIN, "function",
-				  event->type->function, false });
+	if (raw->type->kind == TMR_EVENT_FUNCTION_ENTRY) {
+		put_slice(export->out, event->host, track,
+			  (struct slice){ TYPE_SLICE_BEGIN, raw->time_ns,
+					  "function", raw->type->function,
+					  annotations_of(export->notes, raw) });
+		track->functions++;
+	}
+	for (; ends && track->functions; ends--, track->functions--) {
+		if (ends == 1)
+			slice.annotations = annotations_of(export->notes, raw);
+		put_slice(export->out, event->host, track, slice);
+	}
 }
 
-static void put_event(struct exporter *export, const struct tmr_event *event)
+/* A CPU looks idle while its events are missing, so a slice says why. */
+static void put_loss(struct exporter *export, const struct tma_event *event)
 {
-	enum tmr_event_kind kind = event->type->kind;
+	const struct tmr_event *raw = event->raw;
+	const struct track *track =
+		cpu_track(export, event->host, raw->cpu,
+			  &get_cpu(event->host, raw->cpu)->gaps, "losses");
 
-	if (tmr_event_is_state(event) ||
-	    (kind != TMR_EVENT_SWITCH && event->target &&
-	     !tmr_task_is_traced(event->target)))
-		return;
-	if (kind < ARRAY_SIZE(ftrace_messages) && ftrace_messages[kind].field)
-		put_ftrace(export->out, event, &ftrace_messages[kind]);
-	else if (kind == TMR_EVENT_SYSCALL_ENTRY ||
-		 kind == TMR_EVENT_SYSCALL_EXIT)
-		put_syscall(export->out, event, get_track(export, event));
-	else if (tmr_event_is_function(event))
-		put_function(export, event, get_track(export, event));
+	put_slice(export->out, event->host, track,
+		  (struct slice){ TYPE_SLICE_BEGIN, raw->time_ns, "kernel",
+				  raw->type->name,
+				  annotations_of(export->notes, raw) });
+	put_slice(export->out, event->host, track,
+		  (struct slice){
+			  TYPE_SLICE_END,
+			  .time_ns = MAX(raw->time_ns, raw->loss.until_ns) });
+}
+
+static void put_activity(struct exporter *export, const struct tma_event *event)
+{
+	const struct tmr_event *raw = event->raw;
+	enum tmr_event_kind kind = raw->type->kind;
+	struct track *track =
+		get_track(export, event->host, raw->cpu, event->task);
+
+	if (kind == TMR_EVENT_SYSCALL_ENTRY)
+		keep_arguments(track, raw);
+	else if (kind == TMR_EVENT_SYSCALL_EXIT)
+		put_exit(export, event, track);
+	else if (tmr_event_is_function(raw))
+		put_function(export, event, track);
 	else
-		put_slice(export->out, event, get_track(export, event),
-			  (struct slice){ TYPE_INSTANT,
+		put_slice(export->out, event->host, track,
+			  (struct slice){ TYPE_INSTANT, raw->time_ns,
 					  kind == TMR_EVENT_MARKER ? "marker" :
 								     "kernel",
-					  event->type->name, false });
+					  raw->type->name,
+					  annotations_of(export->notes, raw) });
 }
 
-int perfetto_write(struct tmr_reader *reader, FILE *file,
-		   struct tm_error *error)
+static void put_relation(struct exporter *export, const struct tma_event *event)
 {
-	const GPtrArray *hosts = tmr_reader_hosts(reader);
+	if (!event->target->traced || !event->target->tid)
+		return;
+	mention(event->target);
+	if (event->task && event->task->tid)
+		mention(event->task);
+	if (event->raw->type->kind != TMR_EVENT_FORK)
+		sched_put_wake(export->out, event);
+	else if (event->task)
+		sched_put_birth(export->out, event);
+}
+
+static void put_event(struct exporter *export, const struct tma_event *event)
+{
+	switch (event->raw->type->kind) {
+	case TMR_EVENT_LOST:
+		put_loss(export, event);
+		break;
+	case TMR_EVENT_WAKING:
+	case TMR_EVENT_WAKEUP:
+	case TMR_EVENT_WAKEUP_NEW:
+		put_relation(export, event);
+		break;
+	case TMR_EVENT_FORK:
+		if (event->target)
+			put_relation(export, event);
+		put_activity(export, event);
+		break;
+	case TMR_EVENT_SWITCH:
+	case TMR_EVENT_IRQ_ENTRY:
+	case TMR_EVENT_IRQ_EXIT:
+	case TMR_EVENT_SOFTIRQ_ENTRY:
+	case TMR_EVENT_SOFTIRQ_EXIT:
+		break; /* written as spans */
+	default:
+		if (!tmr_event_is_state(event->raw))
+			put_activity(export, event);
+	}
+}
+
+static void put_span(const struct tma_span *whole, void *data)
+{
+	struct exporter *export = data;
+	struct tma_span span;
+
+	if (!selection_cut(export->selection, whole, &span))
+		return;
+	if (span.kind == TMA_CALL) {
+		put_call(export, &span);
+	} else if (span.kind == TMA_HANDLER) {
+		sched_put_handler(export->out, &span);
+	} else if (span.kind == TMA_STAY && span.task->tid) {
+		mention(span.task);
+		sched_put_stay(export->out, &get_cpu(span.host, span.cpu)->last,
+			       &span);
+	}
+}
+
+static void clear_track(struct track *track)
+{
+	if (track && track->arguments)
+		g_string_free(track->arguments, TRUE);
+}
+
+static void end_task(struct tma_task *task, void *data)
+{
+	struct machine *machine = task->host->user;
+	struct exporter *export = data;
+
+	if (g_hash_table_remove(machine->pids, &task->tid) || task->user)
+		sched_put_names(export->out, task);
+	clear_track(task->user);
+	g_free(task->user);
+}
+
+static void begin_machine(GString *out, struct tma_host *host)
+{
+	struct machine *machine = g_new0(struct machine, 1);
+
+	machine->cpus = g_ptr_array_new_with_free_func(g_free);
+	machine->pids =
+		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
+	host->user = machine;
+	if (selection_has_host(host->raw))
+		put_host(out, host);
+}
+
+static void end_machine(GString *out, struct tma_host *host)
+{
+	struct machine *machine = host->user;
+
+	for (unsigned int i = 0; i < machine->cpus->len; i++) {
+		struct cpu *cpu = machine->cpus->pdata[i];
+
+		if (!cpu)
+			continue;
+		sched_put_idle(out, &cpu->last, host, i);
+		clear_track(&cpu->track);
+	}
+	g_ptr_array_unref(machine->cpus);
+	g_hash_table_destroy(machine->pids);
+	g_free(machine);
+}
+
+int perfetto_write(struct tmr_reader *reader, struct selection *selection,
+		   struct draft *draft, struct tm_error *error)
+{
+	unsigned int hosts = tmr_reader_hosts(reader)->len;
 	g_autoptr(GString) out = g_string_new(NULL);
-	g_autoptr(GString) name = g_string_new(NULL);
-	struct exporter export = { out, name, 0 };
-	const struct tmr_event *event;
+	g_autoptr(GString) notes = g_string_new(NULL);
+	struct exporter export = { selection, out, notes, 0 };
+	struct tma_model *model = tma_model_new(
+		reader, &(struct tma_observer){ put_span, end_task, &export });
+	const struct tma_event *event;
 	int got = 0;
 
-	tmr_reader_on_task_end(reader, free_task_track, NULL);
-	for (unsigned int i = 0; i < hosts->len; i++) {
-		struct tmr_host *host = hosts->pdata[i];
-
-		host->user = g_ptr_array_new_with_free_func(free_track);
-		put_host(out, host);
-	}
-	while (!ferror_unlocked(file) &&
-	       (got = tmr_reader_next(reader, &event, error)) > 0) {
-		put_event(&export, event);
+	for (unsigned int i = 0; i < hosts; i++)
+		begin_machine(out, tma_model_host(model, i));
+	while (draft_goes_on(draft) &&
+	       (got = selection_next(selection, model, &event, error)) > 0) {
+		if (selection_has(selection, event))
+			put_event(&export, event);
 		if (out->len < WRITE_SIZE)
 			continue;
-		fwrite(out->str, 1, out->len, file);
+		fwrite(out->str, 1, out->len, draft->file);
 		g_string_truncate(out, 0);
 	}
-	fwrite(out->str, 1, out->len, file);
-	for (unsigned int i = 0; i < hosts->len; i++)
-		g_ptr_array_unref(((struct tmr_host *)hosts->pdata[i])->user);
+	tma_model_finish(model);
+	for (unsigned int i = 0; i < hosts; i++)
+		end_machine(out, tma_model_host(model, i));
+	tma_model_free(model);
+	fwrite(out->str, 1, out->len, draft->file);
 	return MIN(got, 0);
 }

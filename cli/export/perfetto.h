@@ -5,12 +5,11 @@
 #ifndef TRACECTL_EXPORT_PERFETTO_H
 #define TRACECTL_EXPORT_PERFETTO_H
 
-#include <stdio.h>
+#include "draft.h"
+#include "selection.h"
 
-#include "reader.h"
-
-/* Stops and fails at damage in the trace; errors in writing stay with @file. */
-int perfetto_write(struct tmr_reader *reader, FILE *file,
-		   struct tm_error *error);
+/* Stops and fails at damage in the trace; errors in writing stay with @draft. */
+int perfetto_write(struct tmr_reader *reader, struct selection *selection,
+		   struct draft *draft, struct tm_error *error);
 
 #endif

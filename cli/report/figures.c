@@ -99,7 +99,7 @@ static void put_cpus(json_object *host, const struct host_stats *stats)
 		put_int(row, "events", cpu->events);
 		put_int(row, "switches", cpu->switches);
 		put_int(row, "busy_ns", cpu->busy_ns);
-		if (stats->host->whole)
+		if (stats->all_tasks)
 			put_int(row, "idle_ns", cpu->idle_ns);
 		put_int(row, "unknown_ns",
 			tmr_elapsed(cpu->busy_ns + cpu->idle_ns,
@@ -122,9 +122,13 @@ static void put_tasks(json_object *host, struct host_stats *stats)
 		if (task->pid)
 			put_int(row, "pid", task->pid);
 		put_text(row, "comm", task->comm);
-		put_int(row, "cpu_ns", task->cpu_ns);
-		put_int(row, "wait_ns", task->wait_ns);
-		put_int(row, "sleep_ns", task->sleep_ns);
+		put_int(row, "cpu_ns", task->phase_ns[TMA_STAY]);
+		put_int(row, "wait_ns", task->phase_ns[TMA_WAIT]);
+		put_int(row, "sleep_ns", task->phase_ns[TMA_SLEEP]);
+		put_int(row, "off_cpu_ns", task->phase_ns[TMA_OFF_CPU]);
+		put_int(row, "unknown_ns",
+			task->has_phases ? task->phase_ns[TMA_UNKNOWN] :
+					   stats->end_ns - stats->begin_ns);
 		put_int(row, "switches", task->switches);
 		put_int(row, "syscalls", task->syscalls);
 	}
@@ -143,8 +147,9 @@ static void put_syscalls(json_object *host, const struct host_stats *stats,
 		json_object *row = add_row(rows);
 
 		put_text(row, "name", call->name);
-		put_int(row, "calls", call->calls);
+		put_int(row, "calls", MAX(call->calls, call->returns));
 		put_int(row, "errors", call->errors);
+		put_int(row, "unfinished", call->unfinished);
 		put_times(row, &call->times);
 		if (call->times.count)
 			put_incident(put_object(row, "slowest"), &call->slowest,
@@ -168,16 +173,17 @@ static void put_wakeups(json_object *host, const struct host_stats *stats,
 
 static void put_interrupts(json_object *host, const struct host_stats *stats)
 {
-	g_autoptr(GList) handlers = g_hash_table_get_values(stats->interrupts);
 	json_object *rows = put_array(host, "interrupts");
 
-	for (const GList *link = handlers; link; link = link->next) {
-		const struct interrupt_stats *interrupt = link->data;
+	for (unsigned int i = 0; i < stats->interrupts->len; i++) {
+		const struct interrupt_stats *interrupt =
+			stats->interrupts->pdata[i];
+		const struct tma_handler *handler = interrupt->handler;
 		json_object *row = add_row(rows);
 
-		put_text(row, "kind", interrupt->soft ? "softirq" : "irq");
-		put_int(row, "number", interrupt->number);
-		put_text(row, "name", interrupt->name);
+		put_text(row, "kind", handler->soft ? "softirq" : "irq");
+		put_int(row, "number", handler->number);
+		put_text(row, "name", handler->name);
 		put_times(row, &interrupt->times);
 	}
 	json_object_array_sort(rows, largest_first);
@@ -246,15 +252,45 @@ static void add_note(json_object *notes, int64_t count, const char *text)
 		json_object_array_add(notes, json_object_new_string(note));
 }
 
+static void put_notes(json_object *notes, const struct host_stats *stats)
+{
+	const struct tma_host *host = stats->host;
+
+	if (!host->raw->whole)
+		json_object_array_add(
+			notes,
+			json_object_new_string(
+				"Only some processes were traced; for the whole machine, record with --all-tasks."));
+	if (host->has_gaps && !g_hash_table_size(stats->losses))
+		json_object_array_add(
+			notes,
+			json_object_new_string(
+				"Some CPUs have events for only a part of the time, as when a ring has wrapped, so counts and sums leave out the rest."));
+	add_note(
+		notes, stats->calls_by_cpu,
+		"system calls of unknown tasks were paired with their results by CPU; to name the tasks, record with --context tid,comm.");
+	add_note(
+		notes, host->missed_switches,
+		"times a CPU changed tasks unrecorded, as under a filter on sched_switch or while the session was stopped; those times are unknown.");
+	add_note(
+		notes, host->unsure_tasks,
+		"tasks that shared a CPU with the traced ones are left out, and some may be their children; record sched_process_fork to tell.");
+	add_note(notes, stats->other_tasks,
+		 "tasks with little CPU time are not listed.");
+}
+
 static void put_host(json_object *host, struct host_stats *stats,
 		     int64_t origin_ns)
 {
-	json_object *notes;
-
-	put_text(host, "name", stats->host->name);
-	put_text(host, "kernel_release", stats->host->kernel_release);
+	put_text(host, "name", stats->host->raw->name);
+	put_text(host, "kernel_release", stats->host->raw->kernel_release);
 	json_object_object_add(host, "all_tasks",
-			       json_object_new_boolean(stats->host->whole));
+			       json_object_new_boolean(stats->all_tasks));
+	json_object_object_add(
+		host, "complete",
+		json_object_new_boolean(!stats->host->has_gaps &&
+					!stats->host->missed_switches &&
+					!g_hash_table_size(stats->losses)));
 	put_int(host, "begin_ns", stats->begin_ns);
 	put_int(host, "duration_ns", stats->end_ns - stats->begin_ns);
 	put_int(host, "events", stats->events);
@@ -265,27 +301,13 @@ static void put_host(json_object *host, struct host_stats *stats,
 	put_wakeups(host, stats, origin_ns);
 	put_interrupts(host, stats);
 	put_event_counts(host, stats);
-
-	notes = put_array(host, "notes");
-	if (!stats->host->whole)
-		json_object_array_add(
-			notes,
-			json_object_new_string(
-				"Only some processes were traced; for the whole machine, record with --all-tasks."));
-	add_note(
-		notes, stats->guessed_calls,
-		"system calls were paired with their results by CPU, which is wrong for those that slept; record sched_switch or --context tid.");
-	add_note(
-		notes, stats->missed_switches,
-		"times a CPU changed tasks unrecorded, as under a filter on sched_switch; the times of tasks are not reliable.");
-	add_note(notes, stats->other_tasks,
-		 "tasks with little CPU time are not listed.");
+	put_notes(put_array(host, "notes"), stats);
 }
 
-json_object *figures_new(const struct tmr_reader *reader)
+json_object *figures_new(const struct tmr_reader *reader,
+			 const GPtrArray *hosts)
 {
 	const GPtrArray *warnings = tmr_reader_warnings(reader);
-	const GPtrArray *hosts = tmr_reader_hosts(reader);
 	int64_t origin_ns = tmr_reader_begin_ns(reader);
 	json_object *figures = json_object_new_object();
 	json_object *rows = json_object_new_array();
@@ -295,8 +317,7 @@ json_object *figures_new(const struct tmr_reader *reader)
 	put_int(figures, "version", FIGURES_VERSION);
 	add_counts(figures, NULL);
 	for (unsigned int i = 0; i < hosts->len; i++) {
-		struct host_stats *stats =
-			((struct tmr_host *)hosts->pdata[i])->user;
+		struct host_stats *stats = hosts->pdata[i];
 		json_object *host = add_row(rows);
 
 		put_host(host, stats, origin_ns);

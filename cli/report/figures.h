@@ -7,11 +7,11 @@
 
 #include <json.h>
 
-#include "reader.h"
 #include "report/stats.h"
 
-/* From the stats in each host's user pointer. Strings are not yet escaped. */
-json_object *figures_new(const struct tmr_reader *reader);
+/* @hosts are of struct host_stats. Strings are not yet escaped. */
+json_object *figures_new(const struct tmr_reader *reader,
+			 const GPtrArray *hosts);
 
 static inline void put_int(json_object *object, const char *key, int64_t value)
 {

@@ -3,15 +3,14 @@
  * Renders the figures as tables for a terminal.
  */
 #include <string.h>
-#include <time.h>
 
+#include "moment.h"
 #include "report/figures.h"
 #include "report/render.h"
 #include "text.h"
 #include "units.h"
 #include "view/append.h"
 
-#define NS_PER_SECOND 1000000000
 #define MAX_COLUMNS 10
 
 enum form {
@@ -19,7 +18,7 @@ enum form {
 	NUMBER,
 	COUNT,
 	TIME,
-	OFFSET, /* rounded down, so that view's --begin includes the moment */
+	OFFSET, /* exact, so that --begin and --end find the moment */
 	SHARE, /* of one CPU, over the host's part of the trace */
 };
 
@@ -28,6 +27,10 @@ struct column {
 	const char *key;
 	enum form form;
 };
+
+/* These columns are left out where every row has 0. */
+static const char *const rare_columns[] = { "Off CPU", "Unknown time",
+					    "Unfinished", NULL };
 
 struct table {
 	const char *title;
@@ -54,6 +57,8 @@ static const struct table tasks = {
 	  { "Share", "cpu_ns", SHARE },
 	  { "Waiting", "wait_ns", TIME },
 	  { "Asleep", "sleep_ns", TIME },
+	  { "Off CPU", "off_cpu_ns", TIME },
+	  { "Unknown time", "unknown_ns", TIME },
 	  { "Switches", "switches", COUNT },
 	  { "Syscalls", "syscalls", COUNT } },
 };
@@ -67,7 +72,8 @@ static const struct table syscalls = {
 	  { "Median", "p50_ns", TIME },
 	  { "90%", "p90_ns", TIME },
 	  { "99%", "p99_ns", TIME },
-	  { "Max", "max_ns", TIME } },
+	  { "Max", "max_ns", TIME },
+	  { "Unfinished", "unfinished", COUNT } },
 };
 
 static const struct table wakeups = {
@@ -118,6 +124,15 @@ struct output {
 	int64_t duration_ns;
 };
 
+static void format_offset(GString *cell, int64_t ns)
+{
+	g_string_printf(cell, "%lld.%09d", (long long)(ns / NS_PER_SECOND),
+			(int)(ns % NS_PER_SECOND));
+	if (!(ns % 1000))
+		g_string_truncate(cell, cell->len - 3);
+	g_string_append_c(cell, 's');
+}
+
 /* Row 0 holds the titles. Returns the width of @cell. */
 static size_t format_cell(GString *cell, const struct output *out,
 			  const struct column *column, json_object *rows,
@@ -145,9 +160,7 @@ static size_t format_cell(GString *cell, const struct output *out,
 	else if (column->form == TIME)
 		append(cell, number ? tm_format_time(number).text : "0");
 	else if (column->form == OFFSET)
-		g_string_printf(cell, "%lld.%06ds",
-				(long long)(number / NS_PER_SECOND),
-				(int)(number % NS_PER_SECOND / 1000));
+		format_offset(cell, number);
 	else
 		g_string_printf(cell, "%.1f%%",
 				100.0 * (double)number /
@@ -155,28 +168,48 @@ static size_t format_cell(GString *cell, const struct output *out,
 	return cell->len;
 }
 
-static void print_table(const struct output *out, const struct table *table,
+static struct table without_empty_columns(const struct table *all,
+					  json_object *rows, size_t count)
+{
+	struct table table = { .title = all->title };
+	size_t kept = 0;
+
+	for (const struct column *column = all->columns; column->title;
+	     column++) {
+		bool wanted = !g_strv_contains(rare_columns, column->title);
+
+		for (size_t row = 0; !wanted && row < count; row++)
+			wanted = get_int(json_object_array_get_idx(rows, row),
+					 column->key);
+		if (wanted)
+			table.columns[kept++] = *column;
+	}
+	return table;
+}
+
+static void print_table(const struct output *out, const struct table *all,
 			json_object *rows)
 {
 	g_autoptr(GString) cell = g_string_new(NULL);
 	size_t count = json_object_array_length(rows);
-	size_t shown = table == &cpus ? count : MIN(count, out->max_rows);
+	size_t shown = all == &cpus ? count : MIN(count, out->max_rows);
+	struct table table = without_empty_columns(all, rows, shown);
 	size_t widths[MAX_COLUMNS] = { 0 };
 
 	if (!count)
 		return;
 	for (size_t row = 0; row <= shown; row++) {
-		for (size_t i = 0; table->columns[i].title; i++) {
-			size_t width = format_cell(
-				cell, out, &table->columns[i], rows, row);
+		for (size_t i = 0; table.columns[i].title; i++) {
+			size_t width = format_cell(cell, out, &table.columns[i],
+						   rows, row);
 
 			widths[i] = MAX(widths[i], width);
 		}
 	}
-	fprintf(out->file, "\n%s\n", table->title);
+	fprintf(out->file, "\n%s\n", table.title);
 	for (size_t row = 0; row <= shown; row++) {
-		for (size_t i = 0; table->columns[i].title; i++) {
-			const struct column *column = &table->columns[i];
+		for (size_t i = 0; table.columns[i].title; i++) {
+			const struct column *column = &table.columns[i];
 			int gap =
 				(int)(widths[i] - format_cell(cell, out, column,
 							      rows, row));
@@ -194,17 +227,15 @@ static void print_table(const struct output *out, const struct table *table,
 
 static void print_heading(FILE *file, const json_object *host)
 {
-	time_t begin = (time_t)(get_int(host, "begin_ns") / NS_PER_SECOND);
+	struct moment_text begin = moment_format(get_int(host, "begin_ns"));
 	int64_t packets = get_int(host, "lost_packets");
-	char date[32] = "";
-	struct tm local;
 
-	if (begin && localtime_r(&begin, &local))
-		strftime(date, sizeof(date), ", %F %T", &local);
 	tm_text_print(file, get_text(host, "name"));
 	fputs(", Linux ", file);
 	tm_text_print(file, get_text(host, "kernel_release"));
-	fprintf(file, "%s\n%s events in %s, %s lost", date,
+	if (get_int(host, "begin_ns"))
+		fprintf(file, ", %s%s", begin.date, begin.zone);
+	fprintf(file, "\n%s events in %s, %s lost",
 		tm_format_count(get_int(host, "events")).text,
 		tm_format_time(get_int(host, "duration_ns")).text,
 		tm_format_count(get_int(host, "lost_events")).text);

@@ -71,19 +71,22 @@ static void append_fields(struct printer *printer,
 	g_string_append_c(printer->out, '}');
 }
 
-static void append_loss(struct printer *printer, const struct tmr_loss *loss)
+static void append_loss(struct printer *printer, const struct tmr_event *event)
 {
+	const struct tmr_loss *loss = &event->loss;
+
 	append(printer->out, ",\"fields\":{\"events\":");
 	append_number(printer->out, loss->events, 10, 0, 0);
 	append(printer->out, ",\"packets\":");
 	append_number(printer->out, loss->packets, 10, 0, 0);
 	append(printer->out, ",\"stream\":");
-	append_string(printer, loss->stream);
+	append_string(printer, event->ring->name);
 	g_string_append_c(printer->out, '}');
 }
 
-void print_json(struct printer *printer, const struct tmr_event *event)
+void print_json(struct printer *printer, const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
 	GString *line = printer->out;
 
 	append(line, "{\"time_ns\":");
@@ -93,24 +96,30 @@ void print_json(struct printer *printer, const struct tmr_event *event)
 	append(line, ",\"event\":");
 	append_string(printer, event->type->name);
 	if (event->type->kind == TMR_EVENT_LOST)
-		append_loss(printer, &event->loss);
+		append_loss(printer, event);
 	else
 		append_fields(printer, event, false);
 	if (event->type->context.count)
 		append_fields(printer, event, true);
 	append(line, ",\"host\":");
 	append_string(printer, event->host->name);
-	if (event->task) {
+	if (known->task) {
 		append(line, ",\"tid\":");
-		append_signed(line, event->task->tid);
+		append_signed(line, known->task->tid);
 		append(line, ",\"comm\":");
-		append_string(printer, event->task->comm);
+		append_string(printer, known->comm);
 	}
-	if (event->call) {
+	if (event->type->kind == TMR_EVENT_LOST) {
+		append(line, ",\"until_ns\":");
+		append_signed(line, event->loss.until_ns);
+	}
+	if (known->call) {
 		append(line, ",\"syscall\":");
-		append_string(printer, event->call->syscall);
+		append_string(printer, known->call->call.name);
+	}
+	if (known->call && known->call->has_begin) {
 		append(line, ",\"duration_ns\":");
-		append_signed(line, event->call_ns);
+		append_signed(line, tma_span_ns(known->call));
 	}
 	append(line, "}\n");
 }

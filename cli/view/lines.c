@@ -4,7 +4,6 @@
  * exit is the next thing shown shares one line with it.
  */
 #include <string.h>
-#include <time.h>
 
 #include "units.h"
 #include "view/append.h"
@@ -12,7 +11,6 @@
 #include "view/printer.h"
 #include "view/values.h"
 
-#define NS_PER_SECOND 1000000000
 #define TASK_WIDTH 22
 #define EVENT_WIDTH 21
 #define MAX_INDENT 64
@@ -60,27 +58,27 @@ static const char *event_color(const struct tmr_event_type *type)
 
 static void append_time(struct printer *printer, int64_t ns)
 {
-	time_t second = (time_t)(ns / NS_PER_SECOND);
-	struct tm local;
+	int64_t second = ns / NS_PER_SECOND;
 
 	if (printer->wall) {
-		if (second != printer->second && localtime_r(&second, &local))
-			strftime(printer->date, sizeof(printer->date), "%F %T",
-				 &local);
+		if (second != printer->second)
+			printer->date = moment_format(ns);
 		printer->second = second;
-		append(printer->out, printer->date);
+		append(printer->out, printer->date.date);
 	} else {
 		ns = tmr_elapsed(printer->origin_ns, ns);
 		append_number(printer->out, ns / NS_PER_SECOND, 10, 4, ' ');
 	}
 	g_string_append_c(printer->out, '.');
 	append_number(printer->out, (uint64_t)ns % NS_PER_SECOND, 10, 9, '0');
+	if (printer->wall)
+		append(printer->out, printer->date.zone);
 }
 
-static void append_task(GString *line, const struct tmr_task *task)
+static void append_task(GString *line, const struct tma_event *known)
 {
-	size_t used =
-		append_text(line, task && task->comm[0] ? task->comm : "?");
+	const struct tma_task *task = known->task;
+	size_t used = append_text(line, known->comm[0] ? known->comm : "?");
 	size_t start = line->len;
 
 	if (task && task->tid) {
@@ -90,8 +88,9 @@ static void append_task(GString *line, const struct tmr_task *task)
 	pad(line, used + line->len - start, TASK_WIDTH);
 }
 
-static void begin_line(struct printer *printer, const struct tmr_event *event)
+static void begin_line(struct printer *printer, const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
 	GString *line = printer->out;
 
 	paint(printer, DIM);
@@ -107,7 +106,7 @@ static void begin_line(struct printer *printer, const struct tmr_event *event)
 	if (event->type->kind == TMR_EVENT_LOST || tmr_event_is_state(event))
 		pad(line, 0, TASK_WIDTH);
 	else
-		append_task(line, event->task);
+		append_task(line, known);
 	paint(printer, PLAIN);
 }
 
@@ -126,8 +125,9 @@ static void append_event_name(struct printer *printer,
 		pad(printer->out, used, EVENT_WIDTH);
 }
 
-static void append_loss(struct printer *printer, const struct tmr_loss *loss)
+static void append_loss(struct printer *printer, const struct tmr_event *event)
 {
+	const struct tmr_loss *loss = &event->loss;
 	GString *line = printer->out;
 
 	paint(printer, RED);
@@ -141,13 +141,14 @@ static void append_loss(struct printer *printer, const struct tmr_loss *loss)
 				       tm_format_count(loss->packets).text,
 				       loss->packets == 1 ? "" : "s");
 	append(line, " lost from ");
-	append_text(line, loss->stream);
+	append_text(line, event->ring->name);
 	paint(printer, PLAIN);
 }
 
 static void append_return(struct printer *printer,
-			  const struct tmr_event *event)
+			  const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
 	int64_t ret = tmr_event_int(event, TMR_KEY_RET);
 
 	append(printer->out, " = ");
@@ -155,9 +156,10 @@ static void append_return(struct printer *printer,
 		paint(printer, RED);
 	append_result(printer->out, event);
 	paint(printer, PLAIN DIM);
-	if (event->call) {
+	if (known->call && known->call->has_begin) {
 		append(printer->out, " <");
-		append(printer->out, tm_format_time(event->call_ns).text);
+		append(printer->out,
+		       tm_format_time(tma_span_ns(known->call)).text);
 		g_string_append_c(printer->out, '>');
 	}
 	paint(printer, PLAIN);
@@ -174,16 +176,17 @@ static void fill_duration(struct printer *printer, int64_t ns)
 }
 
 static void append_function(struct printer *printer,
-			    const struct tmr_event *event,
-			    const struct call_step *step)
+			    const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
+	const struct tma_frame *frame = &known->frame;
 	bool entry = event->type->kind == TMR_EVENT_FUNCTION_ENTRY;
 	GString *line = printer->out;
 
 	append_spaces(line, EVENT_WIDTH - 2);
 	printer->duration_at = line->len;
 	append(line, " | ");
-	append_spaces(line, (size_t)2 * MIN(step->depth, MAX_INDENT));
+	append_spaces(line, (size_t)2 * MIN(frame->depth, MAX_INDENT));
 	if (!entry)
 		append(line, "} /* ");
 	append_text(line, event->type->function);
@@ -191,12 +194,13 @@ static void append_function(struct printer *printer,
 		append(line, " = ");
 		append_function_result(line, event);
 	}
-	if (step->missed)
-		g_string_append_printf(line, "; %u missed exit%s", step->missed,
-				       step->missed == 1 ? "" : "s");
+	if (frame->missed)
+		g_string_append_printf(line, "; %u missed exit%s",
+				       frame->missed,
+				       frame->missed == 1 ? "" : "s");
 	append(line, entry ? "()" : " */");
-	if (step->timed)
-		fill_duration(printer, step->duration_ns);
+	if (frame->timed)
+		fill_duration(printer, frame->duration_ns);
 }
 
 void print_line_end(struct printer *printer)
@@ -232,39 +236,43 @@ static void mend_arguments(struct printer *printer,
 	}
 }
 
-static void append_exit(struct printer *printer, const struct tmr_event *event)
+static void append_exit(struct printer *printer, const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
 	GString *line = printer->out;
 
-	append_text(line, (event->call ?: event->type)->syscall);
+	append_text(line, known->call ? known->call->call.name :
+					event->type->syscall);
 	for (unsigned int i = 1; i < event->type->payload.count; i++) {
 		g_string_append_c(line, ' ');
 		append_payload_field(line, event, i);
 	}
-	append_return(printer, event);
+	append_return(printer, known);
 }
 
 /* Finishes the open line with @event, if that is its entry's exit. */
-static bool join_exit(struct printer *printer, const struct tmr_event *event,
-		      const struct call_step *step)
+static bool join_exit(struct printer *printer, const struct tma_event *known)
 {
-	if (!printer->open || printer->open_task != event->task ||
+	const struct tmr_event *event = known->raw;
+	const struct tma_frame *frame = &known->frame;
+
+	if (!printer->open || printer->open_task != known->task ||
 	    !g_string_equal(printer->open_context, printer->context))
 		return false;
-	if (event->call == printer->open &&
-	    event->time_ns - event->call_ns == printer->open_ns) {
+	if (known->call && known->call->type == printer->open &&
+	    known->call->begin_ns == printer->open_ns) {
 		mend_arguments(printer, event);
-		append_return(printer, event);
+		append_return(printer, known);
 	} else if (printer->open->kind == TMR_EVENT_FUNCTION_ENTRY &&
-		   step->timed && !step->missed &&
-		   event->time_ns - step->duration_ns == printer->open_ns) {
+		   frame->timed && !frame->missed &&
+		   event->time_ns - frame->duration_ns == printer->open_ns) {
 		g_string_append_c(printer->out, ';');
 		if (function_has_result(event)) {
 			append(printer->out, " /* = ");
 			append_function_result(printer->out, event);
 			append(printer->out, " */");
 		}
-		fill_duration(printer, step->duration_ns);
+		fill_duration(printer, frame->duration_ns);
 	} else {
 		return false;
 	}
@@ -272,19 +280,19 @@ static bool join_exit(struct printer *printer, const struct tmr_event *event,
 	return true;
 }
 
-static void append_event(struct printer *printer, const struct tmr_event *event,
-			 const struct call_step *step)
+static void append_event(struct printer *printer, const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
 	enum tmr_event_kind kind = event->type->kind;
 	GString *line = printer->out;
 
 	if (tmr_event_is_function(event)) {
-		append_function(printer, event, step);
+		append_function(printer, known);
 		return;
 	}
 	append_event_name(printer, event->type);
 	if (kind == TMR_EVENT_LOST) {
-		append_loss(printer, &event->loss);
+		append_loss(printer, event);
 	} else if (kind == TMR_EVENT_SYSCALL_ENTRY) {
 		g_string_append_c(line, '(');
 		append_payload(line, event, ", ");
@@ -292,29 +300,29 @@ static void append_event(struct printer *printer, const struct tmr_event *event,
 	} else if (kind == TMR_EVENT_SWITCH) {
 		append_switch(line, event);
 	} else if (kind == TMR_EVENT_SYSCALL_EXIT) {
-		append_exit(printer, event);
+		append_exit(printer, known);
 	} else {
 		append_payload(line, event, " ");
 	}
 }
 
-void print_line(struct printer *printer, const struct tmr_event *event,
-		const struct call_step *step)
+void print_line(struct printer *printer, const struct tma_event *known)
 {
+	const struct tmr_event *event = known->raw;
 	enum tmr_event_kind kind = event->type->kind;
 
 	g_string_truncate(printer->context, 0);
 	append_context(printer->context, event);
-	if (!join_exit(printer, event, step)) {
+	if (!join_exit(printer, known)) {
 		print_line_end(printer);
 		printer->open_at = printer->out->len;
-		begin_line(printer, event);
-		append_event(printer, event, step);
+		begin_line(printer, known);
+		append_event(printer, known);
 	}
 	if (kind == TMR_EVENT_SYSCALL_ENTRY ||
 	    kind == TMR_EVENT_FUNCTION_ENTRY) {
 		printer->open = event->type;
-		printer->open_task = event->task;
+		printer->open_task = known->task;
 		printer->open_ns = event->time_ns;
 		g_string_assign(printer->open_context, printer->context->str);
 	} else {

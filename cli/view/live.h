@@ -5,7 +5,7 @@
 #ifndef TRACECTL_VIEW_LIVE_H
 #define TRACECTL_VIEW_LIVE_H
 
-#include "watch.h"
+#include "read/watch.h"
 
 typedef int live_show_fn(void *data, struct tm_error *error);
 

@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-#include "calls.h"
-#include "tasks.h"
+#include "model.h"
+#include "moment.h"
 
 struct printer {
 	bool color;
@@ -19,21 +19,19 @@ struct printer {
 
 	/* The line of an entry stays open, in case its exit comes next. */
 	const struct tmr_event_type *open; /* or NULL */
-	const struct tmr_task *open_task;
+	const struct tma_task *open_task;
 	int64_t open_ns;
 	size_t open_at; /* where the line begins in out */
 	size_t duration_at; /* where a function's goes in out */
 	GString *open_context, *context;
 
 	int64_t second; /* that date holds the text of */
-	char date[32];
+	struct moment_text date;
 };
 
-/* @step is for function events. */
-void print_line(struct printer *printer, const struct tmr_event *event,
-		const struct call_step *step);
+void print_line(struct printer *printer, const struct tma_event *event);
 void print_line_end(struct printer *printer);
-void print_json(struct printer *printer, const struct tmr_event *event);
+void print_json(struct printer *printer, const struct tma_event *event);
 
 static inline void printer_write(struct printer *printer)
 {

@@ -314,7 +314,7 @@ void append_context(GString *line, const struct tmr_event *event)
 		if (field->kind == TMR_VALUE_ARRAY &&
 		    !strcmp(field->name, "stack")) {
 			stack = field;
-		} else if (!event->task ||
+		} else if (!fields->known[TMR_KEY_TID] ||
 			   (field != fields->known[TMR_KEY_TID] &&
 			    field != fields->known[TMR_KEY_COMM])) {
 			append(line, line->len == start ? " {" : " ");

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * An event that was read from a trace: its type, its task and its values.
+ * An event that was read from a trace: its type and its values.
  */
 #ifndef TMR_EVENT_H
 #define TMR_EVENT_H
@@ -12,12 +12,12 @@ struct bt_event;
 struct bt_field;
 struct tmr_extras;
 struct tmr_host;
-struct tmr_task;
 
 /* The events that mean something to a reader; all others are ..._OTHER. */
 enum tmr_event_kind {
 	TMR_EVENT_OTHER,
 	TMR_EVENT_LOST, /* not recorded: stands for what is missing */
+	TMR_EVENT_GAP, /* the same where nothing counts as lost; never shown */
 	TMR_EVENT_MARKER,
 	TMR_EVENT_SWITCH,
 	TMR_EVENT_WAKING,
@@ -25,6 +25,9 @@ enum tmr_event_kind {
 	TMR_EVENT_WAKEUP_NEW,
 	TMR_EVENT_FORK,
 	TMR_EVENT_EXEC,
+	TMR_EVENT_EXIT,
+	TMR_EVENT_RENAME,
+	TMR_EVENT_RUNNING, /* names the stranger who causes the next event */
 	TMR_EVENT_IRQ_ENTRY,
 	TMR_EVENT_IRQ_EXIT,
 	TMR_EVENT_SOFTIRQ_ENTRY,
@@ -38,6 +41,18 @@ enum tmr_event_kind {
 };
 
 #define TMR_KIND_BIT(kind) (1U << (kind))
+#define TMR_WAKE_KINDS                                                     \
+	(TMR_KIND_BIT(TMR_EVENT_WAKING) | TMR_KIND_BIT(TMR_EVENT_WAKEUP) | \
+	 TMR_KIND_BIT(TMR_EVENT_WAKEUP_NEW))
+
+/* The system calls that change who their task is, or return under another name */
+enum tmr_call_role {
+	TMR_CALL_PLAIN,
+	TMR_CALL_FORK,
+	TMR_CALL_EXEC,
+	TMR_CALL_PRCTL,
+	TMR_CALL_UNKNOWN,
+};
 
 /* Fields that are found by name once for each type, not for each event. */
 enum tmr_key {
@@ -55,6 +70,12 @@ enum tmr_key {
 	TMR_KEY_NEXT_TID,
 	TMR_KEY_NEXT_COMM,
 	TMR_KEY_NEXT_PRIO,
+	TMR_KEY_PPID,
+	TMR_KEY_OLD_TID,
+	TMR_KEY_NEWCOMM,
+	TMR_KEY_OPTION,
+	TMR_KEY_PARENT_TID,
+	TMR_KEY_PARENT_COMM,
 	TMR_KEY_PARENT_PID,
 	TMR_KEY_CHILD_TID,
 	TMR_KEY_CHILD_PID,
@@ -69,6 +90,7 @@ enum tmr_key {
 
 /* Values of sched_switch's prev_state. */
 #define TMR_STATE_RUNNABLE 0
+#define TMR_STATE_UNINTERRUPTIBLE 2
 #define TMR_STATE_DEAD 64
 
 enum tmr_value_kind {
@@ -103,37 +125,40 @@ struct tmr_event_type {
 	const char *syscall;
 	const char *function; /* that is entered or left; else NULL */
 	enum tmr_event_kind kind;
+	enum tmr_call_role role; /* of that system call */
+	bool recorded; /* false for what the reader adds */
+	bool note; /* a marker that tracectl mark wrote */
 	unsigned int index; /* counts from 0: a key for the caller's arrays */
 	struct tmr_fields payload;
 	struct tmr_fields context;
 };
 
+/*
+ * A loss or a gap comes where it begins: from its event's time up to until_ns,
+ * some of its ring's events may be missing. until_ns is INT64_MAX if a later
+ * gap will tell, and 0 in a gap that merely opens a file.
+ */
 struct tmr_loss {
+	int64_t until_ns;
 	uint64_t events;
 	uint64_t packets; /* whole packets, of an unknown number of events */
-	const char *stream;
-	unsigned int kinds; /* TMR_KIND_BIT() of all in the stream so far */
+};
+
+/* One channel and CPU of one session. It lasts as long as its reader. */
+struct tmr_ring {
+	const char *name; /* of its files */
+	unsigned int index; /* counts from 0 */
+	unsigned int kinds; /* TMR_KIND_BIT() of what its metadata describes */
 };
 
 struct tmr_event {
 	const struct tmr_event_type *type;
 	int64_t time_ns; /* since the epoch */
 	unsigned int cpu;
-	/* Nothing is missing from the event's stream between then and now. */
-	int64_t unbroken_ns;
+	const struct tmr_ring *ring;
 	struct tmr_host *host;
 	struct tmr_extras *extras; /* see extras.h */
-
-	/* The task that was on the CPU; NULL if the trace does not tell. */
-	struct tmr_task *task;
-	/* The task switched to, woken, forked or dumped; otherwise NULL. */
-	struct tmr_task *target;
-
-	/* For a system call's exit: its entry, unless that is missing. */
-	const struct tmr_event_type *call;
-	int64_t call_ns;
-
-	struct tmr_loss loss; /* the counts only for TMR_EVENT_LOST */
+	struct tmr_loss loss; /* of a TMR_EVENT_LOST or a TMR_EVENT_GAP */
 
 	const struct bt_field *payload;
 	const struct bt_field *context;
@@ -166,6 +191,12 @@ static inline bool tmr_event_is_state(const struct tmr_event *event)
 {
 	return event->type->kind == TMR_EVENT_TASK_STATE ||
 	       event->type->kind == TMR_EVENT_OTHER_STATE;
+}
+
+/* A state dump can come long before the first of these, or after the last. */
+static inline bool tmr_event_is_activity(const struct tmr_event *event)
+{
+	return event->type->recorded && !tmr_event_is_state(event);
 }
 
 static inline bool tmr_event_is_function(const struct tmr_event *event)

@@ -19,6 +19,7 @@
 /* A relay stores HOST/SESSION/archives/CHUNK/kernel; allow a little more. */
 #define MAX_DEPTH 8
 #define MAX_CPUS 8192
+#define MIN_SUBBUF_SIZE 4096
 
 static void fail_to_read(const char *path, struct tm_error *error)
 {
@@ -30,6 +31,8 @@ static void fail_to_read(const char *path, struct tm_error *error)
 			"; a trace belongs to whoever recorded it, so use sudo or chown -R";
 	else if (code == ENOENT || code == ENOTDIR)
 		remedy = "; name a trace's folder";
+	else if (code == EMFILE || code == ENFILE)
+		remedy = "; " TMR_MORE_FILES;
 	tm_fail(error, code, "cannot read %s: %s%s", path, strerror(code),
 		remedy);
 }
@@ -131,6 +134,29 @@ GPtrArray *tmr_list_streams(const char *dir, struct tm_error *error)
 	return names;
 }
 
+/* A sub-buffer's size is a power of two, and a packet has no padding. */
+static bool is_full(uint64_t size)
+{
+	uint64_t room = MIN_SUBBUF_SIZE;
+
+	while (room < size)
+		room *= 2;
+	return room - size <= MAX(room / 32, MIN_SUBBUF_SIZE / 16);
+}
+
+static int compare_cycles(const void *a, const void *b)
+{
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+bool tmr_span_fills(const struct tmr_span *span, uint64_t cycles)
+{
+	return span->filled && g_array_binary_search(span->filled, &cycles,
+						     compare_cycles, NULL);
+}
+
 /* Extends @span by the packet that follows it, if that is sound and whole. */
 static bool take_packet(int fd, struct tmr_span *span)
 {
@@ -148,6 +174,12 @@ static bool take_packet(int fd, struct tmr_span *span)
 	    header.cpu_id >= MAX_CPUS)
 		return false;
 
+	if (header.events_discarded > span->last.discarded && is_full(size)) {
+		if (!span->filled)
+			span->filled =
+				g_array_new(FALSE, FALSE, sizeof(uint64_t));
+		g_array_append_val(span->filled, header.timestamp_end);
+	}
 	span->last = (struct tmr_packet_mark){
 		.cycles = header.timestamp_begin,
 		.sequence = header.packet_seq_num,
@@ -194,10 +226,15 @@ struct tmr_span *tmr_span_scan(const char *dir, const char *name, int64_t from,
 	return span;
 }
 
-void tmr_span_free(void *span)
+void tmr_span_free(void *data)
 {
-	if (span)
-		g_free(((struct tmr_span *)span)->name);
+	struct tmr_span *span = data;
+
+	if (!span)
+		return;
+	if (span->filled)
+		g_array_unref(span->filled);
+	g_free(span->name);
 	g_free(span);
 }
 

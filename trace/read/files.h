@@ -14,6 +14,8 @@
 #include "error.h"
 
 #define TMR_STATE_STREAM "state_0"
+#define TMR_MORE_FILES \
+	"raise the limit with 'ulimit -n', or read one host's folder at a time"
 
 /* What babeltrace2 keeps to itself of a packet's context. */
 struct tmr_packet_mark {
@@ -35,6 +37,8 @@ struct tmr_span {
 	/* The same for the packets that are not empty, or 0 if all are. */
 	uint64_t events_begin, events_end;
 	int64_t last_events_at; /* where the last such packet begins */
+	/* When each packet ends that counts a loss and is full; or NULL */
+	GArray *filled;
 };
 
 bool tmr_is_trace(const char *dir);
@@ -52,6 +56,9 @@ GPtrArray *tmr_list_streams(const char *dir, struct tm_error *error);
 struct tmr_span *tmr_span_scan(const char *dir, const char *name, int64_t from,
 			       uint64_t max_packets, struct tm_error *error);
 void tmr_span_free(void *span);
+
+/* Whether the lossy packet that ends at @cycles has filled its sub-buffer */
+bool tmr_span_fills(const struct tmr_span *span, uint64_t cycles);
 
 /* Makes a temporary trace of @dir's metadata and @spans, and returns its path. */
 char *tmr_excerpt_make(const char *dir, const GPtrArray *spans,

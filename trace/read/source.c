@@ -6,9 +6,31 @@
  * a thousand of them open, as filter.utils.muxer would.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "read/source.h"
+
+#define SPARE_FILES 4
+#define SHORTFALL_URI "tracemark:tracemark:shortfall?format="
+
+/*
+ * libbabeltrace2 does not say why it could not open a file, and has closed a
+ * few others on its way out.
+ */
+static bool lacks_files(void)
+{
+	int spares[SPARE_FILES];
+	int count = 0;
+
+	while (count < SPARE_FILES &&
+	       (spares[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+		count++;
+	for (int i = 0; i < count; i++)
+		close(spares[i]);
+	return count < SPARE_FILES;
+}
 
 static int fail_from_babeltrace(const struct tmr_source *source,
 				struct tm_error *error)
@@ -19,27 +41,17 @@ static int fail_from_babeltrace(const struct tmr_source *source,
 	if (why && bt_error_get_cause_count(why))
 		cause = bt_error_cause_get_message(
 			bt_error_borrow_cause_by_index(why, 0));
-	tm_fail(error, EINVAL,
-		"the trace in %s is damaged, or is not a CTF trace; libbabeltrace2 says: %s",
-		source->dir, cause);
+	if (lacks_files())
+		tm_fail(error, EMFILE,
+			"cannot open the %u stream files of %s: %s; " TMR_MORE_FILES,
+			source->spans->len, source->dir, strerror(EMFILE));
+	else
+		tm_fail(error, EINVAL,
+			"the trace in %s is damaged, or is not a CTF trace; libbabeltrace2 says: %s",
+			source->dir, cause);
 	if (why)
 		bt_error_release(why);
 	return -1;
-}
-
-static void put_message(void *message)
-{
-	bt_message_put_ref(message);
-}
-
-static void free_stream(void *data)
-{
-	struct tmr_stream *stream = data;
-
-	g_ptr_array_unref(stream->batch);
-	g_ptr_array_unref(stream->types);
-	bt_message_iterator_put_ref(stream->iterator);
-	g_free(stream);
 }
 
 static struct tmr_source *source_of(bt_self_component_sink *sink)
@@ -106,8 +118,8 @@ static bt_component_class_sink_consume_method_status sink_consume(
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
 }
 
-static int refill(struct tmr_stream *stream, bool rewind,
-		  struct tm_error *error)
+int tmr_source_pull(struct tmr_stream *stream, bool rewind,
+		    struct tm_error *error)
 {
 	struct tmr_source *source = stream->source;
 
@@ -120,9 +132,13 @@ static int refill(struct tmr_stream *stream, bool rewind,
 	return 0;
 }
 
-int tmr_stream_rewind(struct tmr_stream *stream, struct tm_error *error)
+int tmr_source_wall(const struct tmr_source *source,
+		    const bt_clock_class *clock, uint64_t cycles, int64_t *ns,
+		    struct tm_error *error)
 {
-	return refill(stream, true, error);
+	if (bt_clock_class_cycles_to_ns_from_origin(clock, cycles, ns))
+		return fail_from_babeltrace(source, error);
+	return 0;
 }
 
 /* Finding a plugin loads all of them, so it is done once in a process. */
@@ -180,20 +196,14 @@ static bool build_graph(struct tmr_source *source, const char *dir)
 	const bt_component_sink *sink;
 	uint64_t ports;
 
-	source->streams = g_ptr_array_new_with_free_func(free_stream);
+	source->streams = g_ptr_array_new_with_free_func(tmr_stream_free);
 	source->graph = bt_graph_create(0);
 	ctf = source->graph ? add_ctf(source->graph, dir) : NULL;
 	if (!ctf)
 		return false;
 	ports = bt_component_source_get_output_port_count(ctf);
-	for (uint64_t i = 0; i < ports; i++) {
-		struct tmr_stream *stream = g_new0(struct tmr_stream, 1);
-
-		stream->source = source;
-		stream->batch = g_ptr_array_new_with_free_func(put_message);
-		stream->types = g_ptr_array_new();
-		g_ptr_array_add(source->streams, stream);
-	}
+	for (uint64_t i = 0; i < ports; i++)
+		g_ptr_array_add(source->streams, tmr_stream_new(source));
 	sink = add_sink(source);
 	for (uint64_t i = 0; sink && i < ports; i++)
 		if (bt_graph_connect_ports(
@@ -219,21 +229,40 @@ static const char *environment(const bt_trace *trace, const char *name,
 				       fallback);
 }
 
-static bool describes_switches(const bt_stream_class *class)
+static unsigned int described_kinds(const bt_stream_class *class)
 {
-	for (uint64_t i = bt_stream_class_get_event_class_count(class); i--;) {
-		const bt_event_class *event =
-			bt_stream_class_borrow_event_class_by_index_const(class,
-									  i);
+	unsigned int kinds = 0;
 
-		if (!g_strcmp0(bt_event_class_get_name(event), "sched_switch"))
-			return true;
-	}
-	return false;
+	for (uint64_t i = bt_stream_class_get_event_class_count(class); i--;)
+		kinds |= TMR_KIND_BIT(tmr_kind_by_name(bt_event_class_get_name(
+			bt_stream_class_borrow_event_class_by_index_const(class,
+									  i))));
+	return kinds;
 }
 
-static const struct tmr_span *find_span(const struct tmr_source *source,
-					const char *path)
+/* These are classes of which no event is ever written. */
+static void take_shortfalls(struct tmr_source *source,
+			    const bt_stream_class *class)
+{
+	uint64_t count = bt_stream_class_get_event_class_count(class);
+
+	for (uint64_t i = 0; i < count; i++) {
+		const char *uri = bt_event_class_get_emf_uri(
+			bt_stream_class_borrow_event_class_by_index_const(class,
+									  i));
+		g_autofree char *text = NULL;
+
+		if (uri && g_str_has_prefix(uri, SHORTFALL_URI))
+			text = g_uri_unescape_string(
+				uri + strlen(SHORTFALL_URI), NULL);
+		if (text)
+			g_ptr_array_add(source->shortfalls,
+					(char *)g_intern_string(text));
+	}
+}
+
+const struct tmr_span *tmr_source_span(const struct tmr_source *source,
+				       const char *path)
 {
 	g_autofree char *name = g_path_get_basename(path);
 
@@ -271,10 +300,10 @@ static int take_times(struct tmr_stream *stream, const bt_clock_class *clock,
 	int64_t ns[ARRAY_SIZE(cycles)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(cycles); i++)
-		if (bt_clock_class_cycles_to_ns_from_origin(clock, cycles[i],
-							    &ns[i]))
-			return fail_from_babeltrace(source, error);
+		if (tmr_source_wall(source, clock, cycles[i], &ns[i], error))
+			return -1;
 	stream->begin_ns = ns[0];
+	stream->end_ns = ns[1];
 	source->begin_ns = MIN(source->begin_ns, ns[0]);
 	source->end_ns = MAX(source->end_ns, ns[1]);
 	if (span->events_end && strcmp(span->name, TMR_STATE_STREAM) != 0) {
@@ -294,14 +323,14 @@ static int start_stream(struct tmr_stream *stream, struct tm_error *error)
 	g_autofree char *session = NULL;
 	const bt_trace *trace;
 
-	if (refill(stream, false, error))
+	if (tmr_source_pull(stream, false, error))
 		return -1;
 	info = bt_message_stream_beginning_borrow_stream_const(
 		stream->batch->pdata[0]);
 	class = bt_stream_borrow_class_const(info);
 	clock = bt_stream_class_borrow_default_clock_class_const(class);
 	trace = bt_stream_borrow_trace_const(info);
-	stream->span = find_span(source, bt_stream_get_name(info));
+	stream->span = tmr_source_span(source, bt_stream_get_name(info));
 	if (!stream->span || !clock ||
 	    !bt_stream_class_discarded_events_have_default_clock_snapshots(
 		    class) ||
@@ -314,8 +343,11 @@ static int start_stream(struct tmr_stream *stream, struct tm_error *error)
 			source->dir);
 
 	session = g_base64_encode(stream->span->session, TM_UUID_SIZE);
-	stream->event.cpu = stream->span->cpu;
-	stream->has_switches = describes_switches(class);
+	stream->kinds = described_kinds(class);
+	if (!source->hostname &&
+	    (class = bt_trace_class_borrow_stream_class_by_id_const(
+		     bt_trace_borrow_class_const(trace), 0)))
+		take_shortfalls(source, class);
 	source->hostname = environment(trace, "hostname", "unknown");
 	source->kernel_release = environment(trace, "kernel_release", "");
 	source->followed = environment(trace, "followed_pids", "");
@@ -372,6 +404,7 @@ struct tmr_source *tmr_source_new(const char *dir)
 
 	source->dir = g_strdup(dir);
 	source->spans = g_ptr_array_new_with_free_func(tmr_span_free);
+	source->shortfalls = g_ptr_array_new();
 	source->begin_ns = INT64_MAX;
 	source->events_begin_ns = INT64_MAX;
 	return source;
@@ -385,105 +418,7 @@ void tmr_source_free(void *data)
 		return;
 	tmr_source_close(source);
 	g_ptr_array_unref(source->spans);
+	g_ptr_array_unref(source->shortfalls);
 	g_free(source->dir);
 	g_free(source);
-}
-
-static int set_time(struct tmr_stream *stream, const bt_clock_snapshot *time,
-		    struct tm_error *error)
-{
-	stream->cycles = bt_clock_snapshot_get_value(time);
-	if (bt_clock_snapshot_get_ns_from_origin(time, &stream->event.time_ns))
-		return fail_from_babeltrace(stream->source, error);
-	return 1;
-}
-
-static const struct tmr_event_type *type_of(struct tmr_stream *stream,
-					    struct tmr_types *types,
-					    const bt_event_class *class)
-{
-	uint64_t id = bt_event_class_get_id(class);
-
-	if (id > UINT16_MAX)
-		return tmr_types_get(types, class);
-	if (id >= stream->types->len)
-		g_ptr_array_set_size(stream->types, (int)id + 1);
-	if (!stream->types->pdata[id])
-		stream->types->pdata[id] = (void *)tmr_types_get(types, class);
-	return stream->types->pdata[id];
-}
-
-static int take_event(struct tmr_stream *stream, struct tmr_types *types,
-		      const bt_message *message, struct tm_error *error)
-{
-	const bt_event *from = bt_message_event_borrow_event_const(message);
-	struct tmr_event *event = &stream->event;
-
-	event->type = type_of(stream, types, bt_event_borrow_class_const(from));
-	event->payload = bt_event_borrow_payload_field_const(from);
-	event->context = bt_event_borrow_common_context_field_const(from);
-	return set_time(
-		stream,
-		bt_message_event_borrow_default_clock_snapshot_const(message),
-		error);
-}
-
-/* A first packet's loss comes with no count; reader.c has it from the span. */
-static int take_loss(struct tmr_stream *stream, struct tmr_types *types,
-		     const bt_message *message, struct tm_error *error)
-{
-	struct tmr_loss *loss = &stream->event.loss;
-	const bt_clock_snapshot *begin, *end;
-
-	*loss = (struct tmr_loss){ 0 };
-	if (bt_message_get_type(message) == BT_MESSAGE_TYPE_DISCARDED_EVENTS) {
-		if (!bt_message_discarded_events_get_count(message,
-							   &loss->events))
-			return 0;
-		begin = bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(
-			message);
-		end = bt_message_discarded_events_borrow_end_default_clock_snapshot_const(
-			message);
-	} else {
-		bt_message_discarded_packets_get_count(message, &loss->packets);
-		begin = bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(
-			message);
-		end = bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(
-			message);
-	}
-	stream->event.type = tmr_types_lost(types);
-	if (set_time(stream, begin, error) < 0)
-		return -1;
-	stream->cycles = bt_clock_snapshot_get_value(end);
-	return 1;
-}
-
-int tmr_stream_next(struct tmr_stream *stream, struct tmr_types *types,
-		    struct tm_error *error)
-{
-	int taken = 0;
-
-	while (!taken) {
-		const bt_message *message;
-
-		if (stream->position == stream->batch->len) {
-			if (stream->ended)
-				return 0;
-			taken = refill(stream, false, error);
-			continue;
-		}
-		message = stream->batch->pdata[stream->position++];
-		switch (bt_message_get_type(message)) {
-		case BT_MESSAGE_TYPE_EVENT:
-			taken = take_event(stream, types, message, error);
-			break;
-		case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-			taken = take_loss(stream, types, message, error);
-			break;
-		default:
-			break;
-		}
-	}
-	return taken;
 }

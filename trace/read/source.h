@@ -6,26 +6,7 @@
 #ifndef TMR_SOURCE_H
 #define TMR_SOURCE_H
 
-#include "read/files.h"
-#include "read/types.h"
-
-struct tmr_stream {
-	struct tmr_source *source;
-	const struct tmr_span *span;
-	bool has_switches; /* its metadata describes sched_switch */
-	int64_t begin_ns;
-
-	/* The current event, and its time on the trace's own clock. */
-	struct tmr_event event;
-	uint64_t cycles;
-
-	/* The rest belongs to source.c. */
-	bt_message_iterator *iterator;
-	GPtrArray *batch; /* of bt_message */
-	unsigned int position;
-	GPtrArray *types; /* by event class id */
-	bool ended;
-};
+#include "read/stream.h"
 
 struct tmr_source {
 	char *dir;
@@ -37,10 +18,13 @@ struct tmr_source {
 	const char *kernel_release;
 	const char *session;
 	const char *followed; /* pids between spaces; "" for all tasks */
+	GPtrArray *
+		shortfalls; /* sentences on sources that were missing or slow */
 	int64_t begin_ns, end_ns;
 	int64_t events_begin_ns, events_end_ns;
 
 	GPtrArray *streams; /* NULL while closed */
+	unsigned int queued; /* the entries of them all */
 
 	/* These belong to reader.c. */
 	unsigned int live_streams;
@@ -58,9 +42,17 @@ void tmr_source_free(void *source);
 int tmr_source_open(struct tmr_source *source, struct tm_error *error);
 void tmr_source_close(struct tmr_source *source);
 
-/* Returns 1 with the next event in @stream->event, 0 at the end, or -1. */
-int tmr_stream_next(struct tmr_stream *stream, struct tmr_types *types,
+/* Those of its packets that are in the file of that name; or NULL */
+const struct tmr_span *tmr_source_span(const struct tmr_source *source,
+				       const char *path);
+
+/* Replaces the stream's batch of messages with the next, or with the first. */
+int tmr_source_pull(struct tmr_stream *stream, bool rewind,
 		    struct tm_error *error);
-int tmr_stream_rewind(struct tmr_stream *stream, struct tm_error *error);
+
+/* The one place where a reading of the trace's clock becomes a wall time */
+int tmr_source_wall(const struct tmr_source *source,
+		    const bt_clock_class *clock, uint64_t cycles, int64_t *ns,
+		    struct tm_error *error);
 
 #endif

@@ -35,9 +35,12 @@ int tmr_tail_find(const struct tmr_source *source, struct tmr_types *types,
 	for (unsigned int i = 0;
 	     !got && tail->streams && i < tail->streams->len; i++) {
 		struct tmr_stream *stream = tail->streams->pdata[i];
+		const struct tmr_entry *entry;
 
-		while ((got = tmr_stream_next(stream, types, error)) > 0)
-			*last_ns = MAX(*last_ns, stream->event.time_ns);
+		while ((got = tmr_stream_next(stream, types, &entry, error)) >
+		       0)
+			if (entry->message)
+				*last_ns = MAX(*last_ns, entry->time_ns);
 	}
 	tmr_source_free(tail);
 	return got;

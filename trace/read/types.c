@@ -13,7 +13,7 @@
 
 struct tmr_types {
 	GHashTable *by_signature;
-	struct tmr_event_type lost;
+	struct tmr_event_type lost, gap;
 };
 
 static const char *const key_names[TMR_NR_KEYS] = {
@@ -31,6 +31,12 @@ static const char *const key_names[TMR_NR_KEYS] = {
 	[TMR_KEY_NEXT_TID] = "next_tid",
 	[TMR_KEY_NEXT_COMM] = "next_comm",
 	[TMR_KEY_NEXT_PRIO] = "next_prio",
+	[TMR_KEY_PPID] = "ppid",
+	[TMR_KEY_OLD_TID] = "old_tid",
+	[TMR_KEY_NEWCOMM] = "newcomm",
+	[TMR_KEY_OPTION] = "option",
+	[TMR_KEY_PARENT_TID] = "parent_tid",
+	[TMR_KEY_PARENT_COMM] = "parent_comm",
 	[TMR_KEY_PARENT_PID] = "parent_pid",
 	[TMR_KEY_CHILD_TID] = "child_tid",
 	[TMR_KEY_CHILD_PID] = "child_pid",
@@ -54,6 +60,9 @@ static const struct {
 	{ "sched_wakeup_new", TMR_EVENT_WAKEUP_NEW, TMR_KEY_TID },
 	{ "sched_process_fork", TMR_EVENT_FORK, TMR_KEY_CHILD_TID },
 	{ "sched_process_exec", TMR_EVENT_EXEC, TMR_KEY_TID },
+	{ "sched_process_exit", TMR_EVENT_EXIT, TMR_KEY_TID },
+	{ "task_rename", TMR_EVENT_RENAME, TMR_KEY_NEWCOMM },
+	{ "tracemark:running", TMR_EVENT_RUNNING, TMR_KEY_TID },
 	{ "irq_handler_entry", TMR_EVENT_IRQ_ENTRY, TMR_KEY_IRQ },
 	{ "irq_handler_exit", TMR_EVENT_IRQ_EXIT, TMR_KEY_IRQ },
 	{ "softirq_entry", TMR_EVENT_SOFTIRQ_ENTRY, TMR_KEY_VEC },
@@ -63,6 +72,33 @@ static const struct {
 	{ "function_exit", TMR_EVENT_FUNCTION_EXIT, TMR_KEY_IP },
 	{ "lttng_statedump_process_state", TMR_EVENT_TASK_STATE, TMR_KEY_TID },
 };
+
+static const struct {
+	const char *name;
+	enum tmr_call_role role;
+} call_roles[] = {
+	{ "fork", TMR_CALL_FORK },	 { "vfork", TMR_CALL_FORK },
+	{ "clone", TMR_CALL_FORK },	 { "clone3", TMR_CALL_FORK },
+	{ "ia32_clone", TMR_CALL_FORK }, { "execve", TMR_CALL_EXEC },
+	{ "execveat", TMR_CALL_EXEC },	 { "prctl", TMR_CALL_PRCTL },
+	{ "unknown", TMR_CALL_UNKNOWN },
+};
+
+static bool names_call(const char *name)
+{
+	return g_str_has_prefix(name, "sys_") ||
+	       g_str_has_prefix(name, "compat_sys_");
+}
+
+enum tmr_event_kind tmr_kind_by_name(const char *name)
+{
+	if (name && names_call(name))
+		return TMR_EVENT_SYSCALL_ENTRY;
+	for (size_t i = 0; name && i < G_N_ELEMENTS(known_events); i++)
+		if (!strcmp(name, known_events[i].name))
+			return known_events[i].kind;
+	return TMR_EVENT_OTHER;
+}
 
 static enum tmr_event_kind classify(const struct tmr_event_type *type)
 {
@@ -79,8 +115,7 @@ static enum tmr_event_kind classify(const struct tmr_event_type *type)
 		return TMR_EVENT_MARKER;
 	if (g_str_has_prefix(name, "lttng_statedump_"))
 		return TMR_EVENT_OTHER_STATE;
-	if ((g_str_has_prefix(name, "sys_") ||
-	     g_str_has_prefix(name, "compat_sys_")) &&
+	if (names_call(name) &&
 	    !g_str_has_prefix(type->full_name, "raw_syscalls:"))
 		return TMR_EVENT_SYSCALL_ENTRY;
 	return TMR_EVENT_OTHER;
@@ -103,6 +138,9 @@ static void name_subject(struct tmr_event_type *type)
 	else if (type->kind == TMR_EVENT_FUNCTION_ENTRY ||
 		 type->kind == TMR_EVENT_FUNCTION_EXIT)
 		type->function = after(type->full_name, "function:", "?");
+	for (size_t i = 0; type->syscall && i < G_N_ELEMENTS(call_roles); i++)
+		if (!strcmp(type->syscall, call_roles[i].name))
+			type->role = call_roles[i].role;
 }
 
 static bool is_a(const bt_field_class *class, bt_field_class_type type)
@@ -231,6 +269,8 @@ const struct tmr_event_type *tmr_types_get(struct tmr_types *types,
 		return twin;
 	}
 	type->kind = classify(type);
+	type->recorded = true;
+	type->note = !strcmp(type->name, "tracemark:mark");
 	name_subject(type);
 	type->index = g_hash_table_size(types->by_signature) + 1;
 	g_hash_table_insert(types->by_signature, g_strdup(signature->str),
@@ -243,6 +283,11 @@ const struct tmr_event_type *tmr_types_lost(const struct tmr_types *types)
 	return &types->lost;
 }
 
+const struct tmr_event_type *tmr_types_gap(const struct tmr_types *types)
+{
+	return &types->gap;
+}
+
 struct tmr_types *tmr_types_new(void)
 {
 	struct tmr_types *types = g_new0(struct tmr_types, 1);
@@ -252,6 +297,8 @@ struct tmr_types *tmr_types_new(void)
 	types->lost.name = g_intern_static_string("tracemark:lost");
 	types->lost.full_name = types->lost.name;
 	types->lost.kind = TMR_EVENT_LOST;
+	types->gap = types->lost;
+	types->gap.kind = TMR_EVENT_GAP;
 	return types;
 }
 

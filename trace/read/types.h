@@ -17,5 +17,9 @@ void tmr_types_free(struct tmr_types *types);
 const struct tmr_event_type *tmr_types_get(struct tmr_types *types,
 					   const bt_event_class *class);
 const struct tmr_event_type *tmr_types_lost(const struct tmr_types *types);
+const struct tmr_event_type *tmr_types_gap(const struct tmr_types *types);
+
+/* What an event of that name is, if it has the fields for it */
+enum tmr_event_kind tmr_kind_by_name(const char *name);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef TMR_WATCH_H
 #define TMR_WATCH_H
 
-#include "reader.h"
+#include "read/reader.h"
 
 struct tmr_watcher;
 

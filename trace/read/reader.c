@@ -1,43 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Merges streams by time. A lane is one channel and CPU of one session; it runs
- * through that stream's file in each chunk in turn, so its events stay in order
- * whatever the chunks' clock anchors, what is missing between two files is
- * reported, and what two snapshots share is given once. A chunk is open only
- * while the merge is within it.
+ * Merges lanes by time. A chunk is open only while the merge is within it.
  */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "read/extras.h"
+#include "read/lane.h"
 #include "read/tail.h"
-#include "reader.h"
 
 /* So many sources are left open when added, to parse their metadata once. */
 #define MAX_OPEN_EARLY 8
-/* How far to look ahead in a stream for its first context switch. */
-#define MAX_FORESIGHT 100000
-
-struct lane {
-	const char *name;
-	struct tmr_host *host;
-	struct tmr_extras *extras;
-	struct tmr_stream *stream; /* holds the lane's next event */
-	GQueue waiting; /* streams of later chunks */
-	unsigned int order; /* settles ties */
-	unsigned int kinds;
-	bool unbroken;
-	int64_t unbroken_ns;
-
-	bool started;
-	uint64_t begin_cycles; /* of all that has been read */
-	struct tmr_packet_mark end;
-	uint64_t event_cycles; /* of the latest event */
-
-	/* Whether the stream repeats some of what came before, and which part. */
-	bool overlaps;
-	uint64_t repeat_begin, repeat_end, repeat_event;
-};
 
 struct tmr_reader {
 	struct tmr_types *types;
@@ -53,24 +27,23 @@ struct tmr_reader {
 	bool top_given;
 
 	int64_t begin_ns; /* of the first event */
+	int64_t limit_ns; /* the end of the last packet that has events */
 	int64_t opened_ns; /* of the first packet */
-	tmr_task_end_fn *on_task_end;
-	void *on_task_end_data;
+	bool grows; /* more sources may be added */
 };
 
-static int64_t lane_time(const struct lane *lane)
+static bool earlier(const struct tmr_lane *a, const struct tmr_lane *b)
 {
-	return lane->stream->event.time_ns;
+	bool a_gap, b_gap;
+
+	if (a->event.time_ns != b->event.time_ns)
+		return a->event.time_ns < b->event.time_ns;
+	a_gap = a->event.type->kind == TMR_EVENT_GAP;
+	b_gap = b->event.type->kind == TMR_EVENT_GAP;
+	return a_gap != b_gap ? a_gap : a->ring.index < b->ring.index;
 }
 
-static bool earlier(const struct lane *a, const struct lane *b)
-{
-	if (lane_time(a) != lane_time(b))
-		return lane_time(a) < lane_time(b);
-	return a->order < b->order;
-}
-
-static void heap_add(GPtrArray *heap, struct lane *lane)
+static void heap_add(GPtrArray *heap, struct tmr_lane *lane)
 {
 	unsigned int at = heap->len;
 
@@ -83,7 +56,7 @@ static void heap_add(GPtrArray *heap, struct lane *lane)
 
 static void heap_sink_top(GPtrArray *heap)
 {
-	struct lane *lane = heap->pdata[0];
+	struct tmr_lane *lane = heap->pdata[0];
 	unsigned int at = 0;
 
 	for (unsigned int child = 1; child < heap->len; child = 2 * at + 1) {
@@ -108,12 +81,28 @@ static struct tmr_host *get_host(struct tmr_reader *reader,
 		if (host->name == source->hostname)
 			return host;
 	}
-	host = tmr_host_new(source->hostname, source->kernel_release,
-			    reader->hosts->len);
-	host->on_task_end = reader->on_task_end;
-	host->on_task_end_data = reader->on_task_end_data;
+	host = g_new0(struct tmr_host, 1);
+	host->name = source->hostname;
+	host->kernel_release = source->kernel_release;
+	host->index = reader->hosts->len;
+	host->followed =
+		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
 	g_ptr_array_add(reader->hosts, host);
 	return host;
+}
+
+static void add_followed(struct tmr_host *host, const char *pids)
+{
+	g_auto(GStrv) words = g_strsplit(pids, " ", -1);
+
+	host->whole |= !words[0];
+	for (char **word = words; *word; word++) {
+		int pid = (int)strtol(*word, NULL, 10);
+
+		if (pid)
+			g_hash_table_add(host->followed,
+					 g_memdup2(&pid, sizeof(pid)));
+	}
 }
 
 static struct tmr_extras *get_extras(struct tmr_reader *reader,
@@ -130,21 +119,24 @@ static struct tmr_extras *get_extras(struct tmr_reader *reader,
 	return extras;
 }
 
-static struct lane *get_lane(struct tmr_reader *reader,
-			     const struct tmr_stream *stream)
+static struct tmr_lane *get_lane(struct tmr_reader *reader,
+				 const struct tmr_stream *stream)
 {
 	const struct tmr_source *source = stream->source;
 	g_autofree char *key =
 		g_strjoin("\n", source->hostname, source->session,
 			  stream->span->name, NULL);
-	struct lane *lane = g_hash_table_lookup(reader->lanes, key);
+	struct tmr_lane *lane = g_hash_table_lookup(reader->lanes, key);
 
 	if (!lane) {
-		lane = g_new0(struct lane, 1);
-		lane->name = g_intern_string(stream->span->name);
-		lane->host = get_host(reader, source);
-		lane->extras = get_extras(reader, source);
-		lane->order = g_hash_table_size(reader->lanes);
+		lane = g_new0(struct tmr_lane, 1);
+		lane->types = reader->types;
+		lane->ring.name = g_intern_string(stream->span->name);
+		lane->ring.index = g_hash_table_size(reader->lanes);
+		lane->event.ring = &lane->ring;
+		lane->event.cpu = stream->span->cpu;
+		lane->event.host = get_host(reader, source);
+		lane->event.extras = get_extras(reader, source);
 		g_hash_table_insert(reader->lanes, g_strdup(key), lane);
 	}
 	return lane;
@@ -152,114 +144,63 @@ static struct lane *get_lane(struct tmr_reader *reader,
 
 static void free_lane(void *data)
 {
-	struct lane *lane = data;
+	struct tmr_lane *lane = data;
 
 	g_queue_clear(&lane->waiting);
 	g_free(lane);
 }
 
-/* Reads ahead for what tmr_host_foresee() wants. Damage is reported later. */
-static int foresee(struct tmr_reader *reader, struct tmr_stream *stream,
-		   bool whole, struct tm_error *error)
+/* The packets with which the lane will go on after its stream, if any */
+static const struct tmr_span *next_span(const struct tmr_reader *reader,
+					const struct tmr_lane *lane)
 {
-	const struct tmr_event *event = &stream->event;
+	const struct tmr_source *now = lane->stream->source;
 
-	for (unsigned int n = 0; whole || n < MAX_FORESIGHT; n++) {
-		if (tmr_stream_next(stream, reader->types, NULL) <= 0)
-			break;
-		tmr_host_foresee(event->host, event);
-		if (event->type->kind == TMR_EVENT_SWITCH ||
-		    event->type->kind == TMR_EVENT_LOST)
-			break;
+	if (lane->waiting.head)
+		return ((struct tmr_stream *)lane->waiting.head->data)->span;
+	for (GList *link = reader->pending.head; link; link = link->next) {
+		const struct tmr_source *source = link->data;
+		const struct tmr_span *span =
+			source->session == now->session &&
+					source->hostname == now->hostname ?
+				tmr_source_span(source, lane->ring.name) :
+				NULL;
+
+		if (span)
+			return span;
 	}
-	return tmr_stream_rewind(stream, error);
+	return NULL;
 }
 
-/* What went missing between the lane's last packet and @span's first. */
-static struct tmr_loss loss_before(const struct lane *lane,
-				   const struct tmr_span *span)
-{
-	struct tmr_loss loss = { .events = span->first.discarded };
-
-	if (lane->overlaps)
-		return (struct tmr_loss){ 0 };
-	/* Each file counts from 0, and follow.c takes files in pieces. */
-	if (span->from && span->first.discarded >= lane->end.discarded)
-		loss.events -= lane->end.discarded;
-	/* The empty packet has the number of the one that came before. */
-	if (lane->started && span->first.sequence > lane->end.sequence)
-		loss.packets = span->first.sequence - lane->end.sequence -
-			       !span->opens_empty;
-	return loss;
-}
-
-/* Moves to the next chunk's stream. True if that makes an event: a loss. */
-static bool enter_stream(struct tmr_reader *reader, struct lane *lane)
-{
-	struct tmr_stream *stream = g_queue_pop_head(&lane->waiting);
-	const struct tmr_span *span = stream->span;
-	struct tmr_event *event = &stream->event;
-
-	lane->stream = stream;
-	lane->overlaps = lane->started &&
-			 span->first.cycles < lane->end.cycles &&
-			 span->last.cycles >= lane->begin_cycles;
-	lane->repeat_begin = lane->begin_cycles;
-	lane->repeat_end = lane->end.cycles;
-	lane->repeat_event = lane->event_cycles;
-	event->loss = loss_before(lane, span);
-	event->type = tmr_types_lost(reader->types);
-	event->time_ns = stream->begin_ns;
-
-	if (!lane->overlaps || span->first.cycles < lane->begin_cycles)
-		lane->begin_cycles = span->first.cycles;
-	if (!lane->overlaps || span->last.cycles > lane->end.cycles)
-		lane->end = span->last;
-	lane->started = true;
-	return event->loss.events || event->loss.packets;
-}
-
-static void leave_stream(struct tmr_reader *reader, struct lane *lane)
+/* Returns true if that makes an event. */
+static bool leave_stream(struct tmr_reader *reader, struct tmr_lane *lane)
 {
 	struct tmr_source *source = lane->stream->source;
+	const struct tmr_span *next = next_span(reader, lane);
+	bool gap = tmr_lane_leave(lane, next) && (next || !reader->grows);
 
-	lane->stream = NULL;
 	if (--source->live_streams)
-		return;
+		return gap;
 	reader->released -= !source->held;
 	g_queue_remove(&reader->running, source);
 	tmr_source_free(source);
-}
-
-/* A packet ends at the time of the next one's first event, which is new. */
-static bool is_news(struct lane *lane)
-{
-	bool loss = lane->stream->event.type->kind == TMR_EVENT_LOST;
-	uint64_t cycles = lane->stream->cycles;
-
-	if (!loss)
-		lane->event_cycles = MAX(lane->event_cycles, cycles);
-	return !lane->overlaps || cycles < lane->repeat_begin ||
-	       cycles > (loss ? lane->repeat_end : lane->repeat_event);
+	return gap;
 }
 
 /* Returns 1 if the lane has an event, 0 if it has run dry, or -1. */
-static int advance(struct tmr_reader *reader, struct lane *lane,
+static int advance(struct tmr_reader *reader, struct tmr_lane *lane,
 		   struct tm_error *error)
 {
-	for (;;) {
-		int got;
+	int got = lane->stream ? tmr_lane_next(lane, error) : 0;
 
-		if (!lane->stream && g_queue_is_empty(&lane->waiting))
-			return 0;
-		if (!lane->stream && enter_stream(reader, lane))
-			return 1;
-		got = tmr_stream_next(lane->stream, reader->types, error);
-		if (!got)
-			leave_stream(reader, lane);
-		else if (got < 0 || is_news(lane))
-			return got;
-	}
+	if (got)
+		return got;
+	if (lane->stream && leave_stream(reader, lane))
+		return 1;
+	lane->merging = lane->waiting.head;
+	if (lane->merging)
+		tmr_lane_enter(lane);
+	return lane->merging;
 }
 
 static int compare_streams(const void *a, const void *b)
@@ -269,25 +210,22 @@ static int compare_streams(const void *a, const void *b)
 }
 
 /* Between two sessions anything may have happened, even a reboot. */
-static void forget_earlier_session(struct tmr_reader *reader,
-				   const struct tmr_source *source)
+static void note_session(struct tmr_reader *reader,
+			 const struct tmr_source *source)
 {
 	struct tmr_host *host = get_host(reader, source);
 
 	for (const GList *link = reader->running.head; link; link = link->next)
 		if (((struct tmr_source *)link->data)->hostname == host->name)
 			return;
-	if (host->session != source->session)
-		tmr_host_end_tasks(host);
 	host->session = source->session;
 }
 
 static int begin_source(struct tmr_reader *reader, struct tm_error *error)
 {
 	struct tmr_source *source = g_queue_pop_head(&reader->pending);
-	g_autoptr(GPtrArray) idle = g_ptr_array_new();
 
-	forget_earlier_session(reader, source);
+	note_session(reader, source);
 	g_queue_push_tail(&reader->running, source);
 	if (tmr_source_open(source, error))
 		return -1;
@@ -297,28 +235,18 @@ static int begin_source(struct tmr_reader *reader, struct tm_error *error)
 
 	for (unsigned int i = 0; i < source->streams->len; i++) {
 		struct tmr_stream *stream = source->streams->pdata[i];
-		struct lane *lane = get_lane(reader, stream);
-		bool state = !strcmp(lane->name, TMR_STATE_STREAM);
+		struct tmr_lane *lane = get_lane(reader, stream);
 
-		stream->event.host = lane->host;
-		stream->event.extras = lane->extras;
-		if ((state || (stream->has_switches && !lane->started)) &&
-		    foresee(reader, stream, state, error))
-			return -1;
 		g_queue_push_tail(&lane->waiting, stream);
-		if (!lane->stream)
-			g_ptr_array_add(idle, lane);
-	}
-	/* Apart from the loop above, since running dry frees the source. */
-	for (unsigned int i = 0; i < idle->len; i++) {
-		int got = advance(reader, idle->pdata[i], error);
-
-		if (got < 0)
-			return -1;
-		if (got)
-			heap_add(reader->heap, idle->pdata[i]);
+		if (!lane->merging && advance(reader, lane, error))
+			heap_add(reader->heap, lane);
 	}
 	return 0;
+}
+
+static struct tmr_lane *top(const struct tmr_reader *reader)
+{
+	return reader->heap->pdata[0];
 }
 
 static bool source_is_due(const struct tmr_reader *reader)
@@ -326,20 +254,17 @@ static bool source_is_due(const struct tmr_reader *reader)
 	const struct tmr_source *source =
 		reader->pending.head ? reader->pending.head->data : NULL;
 
-	return source &&
-	       (!reader->heap->len ||
-		source->begin_ns <= lane_time(reader->heap->pdata[0]));
+	return source && (!reader->heap->len ||
+			  source->begin_ns <= top(reader)->event.time_ns);
 }
 
 int tmr_reader_next(struct tmr_reader *reader, const struct tmr_event **next,
 		    struct tm_error *error)
 {
 	GPtrArray *heap = reader->heap;
-	struct tmr_event *event;
-	struct lane *lane;
 
 	if (reader->top_given) {
-		int got = advance(reader, heap->pdata[0], error);
+		int got = advance(reader, top(reader), error);
 
 		if (got < 0)
 			return -1;
@@ -355,19 +280,15 @@ int tmr_reader_next(struct tmr_reader *reader, const struct tmr_event **next,
 	if (!heap->len || !reader->released)
 		return 0;
 
-	lane = heap->pdata[0];
-	event = &lane->stream->event;
-	lane->kinds |= TMR_KIND_BIT(event->type->kind);
-	if (!lane->unbroken)
-		lane->unbroken_ns = event->time_ns;
-	lane->unbroken = event->type->kind != TMR_EVENT_LOST;
-	event->unbroken_ns = lane->unbroken_ns;
-	event->loss.stream = lane->name;
-	event->loss.kinds = lane->kinds;
-	tmr_host_track(lane->host, event);
 	reader->top_given = true;
-	*next = event;
+	*next = &top(reader)->event;
 	return 1;
+}
+
+void tmr_reader_look_ahead(struct tmr_reader *reader, tmr_ahead_fn *fn,
+			   void *data)
+{
+	tmr_lane_look_ahead(top(reader), fn, data);
 }
 
 void tmr_reader_add(struct tmr_reader *reader, struct tmr_source *source)
@@ -380,9 +301,10 @@ void tmr_reader_add(struct tmr_reader *reader, struct tmr_source *source)
 	g_queue_insert_after(&reader->pending, before, source);
 	source->held = true;
 	reader->begin_ns = MIN(reader->begin_ns, source->events_begin_ns);
+	reader->limit_ns = MAX(reader->limit_ns, source->events_end_ns);
 	if (!reader->opened_ns)
 		reader->opened_ns = source->begin_ns;
-	tmr_host_follow(get_host(reader, source), source->followed);
+	add_followed(get_host(reader, source), source->followed);
 }
 
 static void release_source(void *source, void *reader)
@@ -466,6 +388,25 @@ static int add_trace(struct tmr_reader *reader, const char *dir,
 	return 0;
 }
 
+static void warn_of_shortfalls(void *data, void *of_reader)
+{
+	const struct tmr_source *source = data;
+	struct tmr_reader *reader = of_reader;
+	bool several = reader->hosts->len > 1;
+
+	for (unsigned int i = 0; i < source->shortfalls->len; i++) {
+		g_autofree char *warning = g_strconcat(
+			several ? source->hostname : "", several ? ": " : "",
+			"this trace falls short: ",
+			source->shortfalls->pdata[i], NULL);
+
+		if (!g_ptr_array_find_with_equal_func(reader->warnings, warning,
+						      g_str_equal, NULL))
+			g_ptr_array_add(reader->warnings,
+					g_steal_pointer(&warning));
+	}
+}
+
 struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error)
 {
 	g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
@@ -480,6 +421,7 @@ struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error)
 		return NULL;
 	}
 	reader = tmr_reader_new();
+	reader->grows = false;
 	for (unsigned int i = 0; i < traces->len; i++) {
 		if (add_trace(reader, traces->pdata[i], error)) {
 			tmr_reader_close(reader);
@@ -493,13 +435,15 @@ struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error)
 		tmr_reader_close(reader);
 		return NULL;
 	}
+	g_queue_foreach(&reader->pending, warn_of_shortfalls, reader);
 	tmr_reader_release(reader);
 	return reader;
 }
 
 static void free_host(void *host)
 {
-	tmr_host_free(host);
+	g_hash_table_destroy(((struct tmr_host *)host)->followed);
+	g_free(host);
 }
 
 static void free_extras(void *extras)
@@ -520,6 +464,7 @@ struct tmr_reader *tmr_reader_new(void)
 					       free_extras);
 	reader->heap = g_ptr_array_new();
 	reader->begin_ns = INT64_MAX;
+	reader->grows = true;
 	return reader;
 }
 
@@ -538,29 +483,28 @@ void tmr_reader_close(struct tmr_reader *reader)
 	g_free(reader);
 }
 
-void tmr_reader_on_task_end(struct tmr_reader *reader, tmr_task_end_fn *fn,
-			    void *data)
-{
-	reader->on_task_end = fn;
-	reader->on_task_end_data = data;
-	for (unsigned int i = 0; i < reader->hosts->len; i++) {
-		struct tmr_host *host = reader->hosts->pdata[i];
-
-		host->on_task_end = fn;
-		host->on_task_end_data = data;
-	}
-}
-
-void tmr_reader_end_tasks(struct tmr_reader *reader)
-{
-	for (unsigned int i = 0; i < reader->hosts->len; i++)
-		tmr_host_end_tasks(reader->hosts->pdata[i]);
-}
-
 int64_t tmr_reader_begin_ns(const struct tmr_reader *reader)
 {
 	return reader->begin_ns == INT64_MAX ? reader->opened_ns :
 					       reader->begin_ns;
+}
+
+int64_t tmr_reader_limit_ns(const struct tmr_reader *reader)
+{
+	return MAX(reader->limit_ns, tmr_reader_begin_ns(reader));
+}
+
+bool tmr_reader_returns_to(const struct tmr_reader *reader, int64_t time_ns)
+{
+	for (unsigned int i = 0; i < reader->heap->len; i++) {
+		const struct tmr_lane *lane = reader->heap->pdata[i];
+
+		for (GList *link = lane->waiting.head; link; link = link->next)
+			if (((struct tmr_stream *)link->data)->begin_ns <=
+			    time_ns)
+				return true;
+	}
+	return false;
 }
 
 int tmr_reader_find_end(struct tmr_reader *reader, int64_t *end_ns,

@@ -6,9 +6,12 @@
  *	const struct tmr_event *event;
  *
  *	while (tmr_reader_next(reader, &event, error) > 0)
- *		if (event->type->kind == TMR_EVENT_FUNCTION_ENTRY && event->task)
- *			enter(event->task, tmr_event_int(event, TMR_KEY_IP));
+ *		if (event->type->kind == TMR_EVENT_IRQ_ENTRY)
+ *			count(event->cpu, tmr_event_int(event, TMR_KEY_IRQ));
  *	tmr_reader_close(reader);
+ *
+ * It gives what was recorded, and where something is missing. For tasks, calls
+ * and all else that events only imply, read through analysis/model.h.
  *
  * Memory does not grow with the number of events. As with libbabeltrace2 and
  * GLib beneath it, a process has one thread that reads, and aborts when it is
@@ -17,9 +20,22 @@
 #ifndef TMR_READER_H
 #define TMR_READER_H
 
+#include <glib.h>
+
 #include "error.h"
 #include "read/event.h"
-#include "tasks.h"
+
+/* All that the traces have from one machine. The strings are interned. */
+struct tmr_host {
+	const char *name;
+	const char *kernel_release;
+	unsigned int index; /* counts from 0 */
+	bool whole; /* all its tasks were traced */
+	GHashTable *
+		followed; /* otherwise these pids, as keys, and their children */
+	const char *
+		session; /* changes once an earlier session's events are over */
+};
 
 struct tmr_reader;
 struct tmr_source;
@@ -33,12 +49,13 @@ int tmr_reader_next(struct tmr_reader *reader, const struct tmr_event **event,
 		    struct tm_error *error);
 
 /*
- * Has @fn called before a task is freed: after its last event, or by
- * tmr_reader_end_tasks() or tmr_reader_close().
+ * Shows @fn the events that follow the one just given in its stream file, until
+ * it returns false. Only from a TMR_EVENT_GAP that opens the file does this go
+ * on for more than some thousands.
  */
-void tmr_reader_on_task_end(struct tmr_reader *reader, tmr_task_end_fn *fn,
-			    void *data);
-void tmr_reader_end_tasks(struct tmr_reader *reader);
+typedef bool tmr_ahead_fn(const struct tmr_event *event, void *data);
+void tmr_reader_look_ahead(struct tmr_reader *reader, tmr_ahead_fn *fn,
+			   void *data);
 
 /* The time of the first event, state dumps aside. */
 int64_t tmr_reader_begin_ns(const struct tmr_reader *reader);
@@ -46,13 +63,19 @@ int64_t tmr_reader_begin_ns(const struct tmr_reader *reader);
 int tmr_reader_find_end(struct tmr_reader *reader, int64_t *end_ns,
 			struct tm_error *error);
 
+/* No earlier than that, and known without decoding */
+int64_t tmr_reader_limit_ns(const struct tmr_reader *reader);
+
+/* Whether time will step back to @time_ns or before, with a later chunk */
+bool tmr_reader_returns_to(const struct tmr_reader *reader, int64_t time_ns);
+
 /* Saves reading the chunks that end before @time_ns and are not yet begun. */
 void tmr_reader_skip_chunks(struct tmr_reader *reader, int64_t time_ns);
 
 /* Of struct tmr_host, by index. */
 const GPtrArray *tmr_reader_hosts(const struct tmr_reader *reader);
 
-/* Messages about the parts of files that cannot be read. */
+/* Messages about what cannot be read, and what could not be recorded. */
 const GPtrArray *tmr_reader_warnings(const struct tmr_reader *reader);
 
 /*

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "read/source.h"
-#include "watch.h"
+#include "read/watch.h"
 
 /* About how much of each stream file the first poll takes. */
 #define TAIL_BYTES (256 << 10)

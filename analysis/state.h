@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What the model keeps of each host, CPU and task, and which file tracks what.
+ * Internal to analysis/.
+ */
+#ifndef TMA_STATE_H
+#define TMA_STATE_H
+
+#include "model.h"
+
+#define RUNNABLE_STATES "R+"
+#define DEAD_STATES "XZ"
+
+/* A gap in a ring hides only the kinds of event that the ring records. */
+enum aspect {
+	ASPECT_SWITCHES,
+	ASPECT_WAKES,
+	ASPECT_CALLS,
+	ASPECT_FUNCTIONS,
+	ASPECT_HANDLERS,
+	NR_ASPECTS,
+};
+
+struct call {
+	struct tma_span span; /* its type is NULL outside a call */
+	bool renames; /* if it succeeds */
+	char comm[TMA_COMM_SIZE]; /* to this; "" if the call does not tell */
+};
+
+struct handler {
+	struct tma_span span; /* its type is NULL outside a handler */
+	int64_t since_ns; /* up to here its time is in own_ns */
+};
+
+struct task {
+	struct tma_task public;
+	int64_t named_ns; /* the host's time when comm was learnt */
+	bool renamed; /* since then */
+	bool has_run;
+	struct cpu *cpu; /* that it is known to be on */
+
+	/* What it has been doing since span.begin_ns, unless that is 0 */
+	struct tma_span span;
+	bool woken_early; /* before it had left its CPU */
+	int64_t told_ns; /* the end of its latest span for the observer */
+
+	struct call call;
+	GArray *frames;
+	struct handler softirq; /* preempted, as under PREEMPT_RT */
+};
+
+/* What a CPU's next switch tells of the task that runs until then */
+struct foresight {
+	bool valid;
+	int tid, prio;
+	char comm[TMA_COMM_SIZE];
+	int64_t time_ns;
+	int64_t naming_ns; /* the last event before it that renames the task */
+	int exec_tid; /* called execve on the way; or 0 */
+	bool calls_exec;
+	bool traced;
+};
+
+struct cpu {
+	unsigned int number;
+	struct task *idle;
+	struct task *current; /* NULL while unknown */
+	/* Of the ring that has its switches; NULL if none has */
+	const struct tmr_ring *ring;
+	int64_t switch_ns; /* the latest switch */
+	struct foresight next;
+	unsigned int unforeseen; /* events until it is worth looking again */
+	struct task *outsider; /* named by the latest tracemark:running */
+	int64_t blind_ns[NR_ASPECTS]; /* when its latest gap ends */
+
+	struct call call; /* of the unknown task that is on it */
+	struct handler irq, softirq;
+};
+
+struct host {
+	struct tma_host public;
+	struct tmr_reader *reader;
+	const struct tma_observer *observer;
+	const char *session;
+	int64_t session_ns; /* its first event; or 0 */
+
+	GPtrArray *cpus;
+	GHashTable *tasks; /* by tid */
+	struct task *dying;
+	GPtrArray *in_exec; /* tasks */
+	bool stray_calls; /* an entry could not be given to a task */
+	GHashTable *handlers;
+
+	GHashTable *gaps; /* by ring */
+	bool gaps_due; /* some have begun since the latest event */
+	int64_t blind_ns[NR_ASPECTS]; /* when the latest gap on any CPU ends */
+	int64_t doubt_ns
+		[NR_ASPECTS]; /* the same for what is amiss with no gap */
+};
+
+static inline struct task *task_of(const struct tma_task *task)
+{
+	return (struct task *)task;
+}
+
+static inline struct host *host_of(const struct task *task)
+{
+	return (struct host *)task->public.host;
+}
+
+static inline void host_tell(const struct host *host,
+			     const struct tma_span *span)
+{
+	if (host->observer->span)
+		host->observer->span(span, host->observer->data);
+}
+
+/* Whether every CPU has recorded all of @aspect from @since_ns up to now */
+static inline bool host_saw(const struct host *host, enum aspect aspect,
+			    int64_t since_ns)
+{
+	return since_ns >= host->blind_ns[aspect] &&
+	       since_ns >= host->doubt_ns[aspect];
+}
+
+/* The same for one task, which needs only its own CPU if it never left that */
+static inline bool task_saw(const struct task *task, enum aspect aspect,
+			    int64_t since_ns)
+{
+	return host_saw(host_of(task), aspect, since_ns) ||
+	       (task->cpu && task->public.traced &&
+		task->span.begin_ns <= since_ns &&
+		task->cpu->blind_ns[aspect] <= since_ns);
+}
+
+/* tasks.c: who is who */
+struct task *tma_task_new(struct host *host, int tid);
+struct task *tma_task_find(struct host *host, int tid);
+struct task *tma_task_get(struct host *host, struct cpu *cpu, int64_t tid);
+struct task *tma_task_named(struct host *host, struct cpu *cpu,
+			    const struct tmr_event *event, enum tmr_key tid,
+			    enum tmr_key comm);
+void tma_comm_copy(char *to, const char *comm);
+void tma_comm_of_path(char *to, const char *path);
+void tma_task_set_comm(struct task *task, const char *comm);
+void tma_task_set_pid(struct task *task, int64_t pid);
+void tma_task_end(struct task *task, int64_t time_ns);
+void tma_task_take_over(struct task *thread, struct task *leader,
+			int64_t time_ns);
+struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
+			      const struct tmr_event *event);
+void tma_tasks_fork(struct host *host, struct cpu *cpu,
+		    struct tma_event *event);
+void tma_tasks_exec(struct host *host, struct cpu *cpu,
+		    struct tma_event *event);
+void tma_tasks_rename(struct host *host, struct cpu *cpu,
+		      struct tma_event *event);
+
+/* cpus.c: who is on each CPU */
+struct cpu *tma_cpu_get(struct host *host, unsigned int number);
+void tma_cpu_foresee(struct host *host, struct cpu *cpu, int64_t from_ns);
+void tma_cpu_attribute(struct host *host, struct cpu *cpu,
+		       struct tma_event *event);
+void tma_cpu_switch(struct host *host, struct cpu *cpu,
+		    struct tma_event *event);
+void tma_cpu_lose_track(struct cpu *cpu, int64_t time_ns);
+const char *tma_cpu_comm(const struct cpu *cpu, const struct task *task,
+			 int64_t time_ns);
+
+/* phases.c: running, sleeping and waiting */
+void tma_phase_born(struct task *task, struct cpu *cpu, int64_t time_ns);
+void tma_phase_run(struct task *task, struct cpu *cpu, int64_t time_ns,
+		   int prio, bool seen);
+void tma_phase_leave(struct task *task, struct cpu *cpu, int64_t time_ns,
+		     char state);
+void tma_phase_wake(struct cpu *cpu, const struct tma_event *event);
+void tma_phase_break(struct task *task, int64_t time_ns);
+
+/* calls.c: system calls */
+bool tma_call_renames(const struct tmr_event *event);
+bool tma_call_is_exec(const struct tmr_event_type *type);
+void tma_call_enter(struct host *host, struct cpu *cpu,
+		    struct tma_event *event);
+void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
+		   struct tma_span *span);
+void tma_call_move(struct call *from, struct task *to);
+void tma_call_abandon(struct call *call);
+void tma_call_finish(struct task *task, int64_t time_ns);
+
+/* functions.c: each task's stack of traced functions */
+void tma_function_track(struct tma_event *event);
+
+/* handlers.c: interrupts */
+GHashTable *tma_handlers_new(void);
+void tma_handler_enter(struct host *host, struct cpu *cpu,
+		       const struct tmr_event *event);
+void tma_handler_exit(struct host *host, struct cpu *cpu,
+		      const struct tmr_event *event, struct tma_task *task);
+void tma_handler_switch(struct cpu *cpu, struct task *prev, struct task *next,
+			int64_t time_ns);
+
+/* gaps.c: what is missing */
+void tma_gap_note(struct host *host, const struct tmr_event *event);
+void tma_gaps_apply(struct host *host);
+
+#endif

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Field numbers and values, named MESSAGE_FIELD after Perfetto's definitions.
+ */
+#ifndef TRACECTL_EXPORT_PERFETTO_FIELDS_H
+#define TRACECTL_EXPORT_PERFETTO_FIELDS_H
+
+#include "export/proto.h"
+#include "model.h"
+
+enum {
+	TRACE_PACKET = 1,
+
+	PACKET_FTRACE_EVENTS = 1,
+	PACKET_PROCESS_TREE = 2,
+	PACKET_TIMESTAMP = 8,
+	PACKET_SEQUENCE_ID = 10,
+	PACKET_TRACK_EVENT = 11,
+	PACKET_SYSTEM_INFO = 45,
+	PACKET_TRACK_DESCRIPTOR = 60,
+	PACKET_MACHINE_ID = 98,
+
+	SYSTEM_UTSNAME = 1,
+	SYSTEM_MACHINE_NAME = 17,
+	UTSNAME_SYSNAME = 1,
+	UTSNAME_RELEASE = 3,
+
+	TREE_PROCESS = 1,
+	TREE_THREAD = 2,
+	TREE_PROCESS_PID = 1,
+	TREE_PROCESS_PPID = 2,
+	TREE_PROCESS_CMDLINE = 3,
+	TREE_THREAD_TID = 1,
+	TREE_THREAD_NAME = 2,
+	TREE_THREAD_TGID = 3,
+
+	BUNDLE_CPU = 1,
+	BUNDLE_EVENT = 2,
+
+	FTRACE_TIMESTAMP = 1,
+	FTRACE_PID = 2,
+	FTRACE_SCHED_SWITCH = 4,
+	FTRACE_SCHED_WAKEUP = 17,
+	FTRACE_SCHED_WAKING = 20,
+	FTRACE_SOFTIRQ_ENTRY = 24,
+	FTRACE_SOFTIRQ_EXIT = 25,
+	FTRACE_IRQ_HANDLER_ENTRY = 36,
+	FTRACE_IRQ_HANDLER_EXIT = 37,
+	FTRACE_TASK_NEWTASK = 235,
+	FTRACE_SCHED_PROCESS_FREE = 240,
+
+	SWITCH_PREV_COMM = 1,
+	SWITCH_PREV_PID = 2,
+	SWITCH_PREV_PRIO = 3,
+	SWITCH_PREV_STATE = 4,
+	SWITCH_NEXT_COMM = 5,
+	SWITCH_NEXT_PID = 6,
+	SWITCH_NEXT_PRIO = 7,
+
+	/* Of sched_waking and sched_process_free */
+	TASK_COMM = 1,
+	TASK_PID = 2,
+	TASK_PRIO = 3,
+	TASK_TARGET_CPU = 5,
+
+	NEWTASK_PID = 1,
+	NEWTASK_COMM = 2,
+	NEWTASK_CLONE_FLAGS = 3,
+
+	/* Of interrupts and softirqs */
+	HANDLER_NUMBER = 1,
+	HANDLER_NAME = 2,
+	HANDLER_RET = 2,
+
+	TRACK_UUID = 1,
+	TRACK_NAME = 2,
+	TRACK_THREAD = 4,
+	THREAD_PID = 1,
+	THREAD_TID = 2,
+
+	EVENT_ANNOTATION = 4,
+	EVENT_TYPE = 9,
+	EVENT_TRACK_UUID = 11,
+	EVENT_CATEGORY = 22,
+	EVENT_NAME = 23,
+	TYPE_SLICE_BEGIN = 1,
+	TYPE_SLICE_END = 2,
+	TYPE_INSTANT = 3,
+
+	ANNOTATION_UINT = 3,
+	ANNOTATION_INT = 4,
+	ANNOTATION_STRING = 6,
+	ANNOTATION_POINTER = 7,
+	ANNOTATION_NAME = 10,
+	ANNOTATION_ARRAY_VALUE = 12,
+};
+
+/* Each host after the first is a machine of its own. */
+static inline size_t begin_packet(GString *out, const struct tma_host *host)
+{
+	size_t packet = proto_begin(out, TRACE_PACKET);
+
+	proto_int(out, PACKET_SEQUENCE_ID, host->raw->index + 1);
+	if (host->raw->index)
+		proto_int(out, PACKET_MACHINE_ID, host->raw->index);
+	return packet;
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Which part of a trace a reading verb is about. The model still sees all that
+ * comes before the selection's end, so its tasks and calls stay known.
+ */
+#ifndef TRACECTL_SELECTION_H
+#define TRACECTL_SELECTION_H
+
+#include <popt.h>
+
+#include "model.h"
+
+extern const struct poptOption selection_options[];
+
+#define SELECTION_OPTIONS                                                      \
+	{                                                                      \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)selection_options, 0, \
+			"Selecting events:", NULL                              \
+	}
+
+struct selection;
+
+/*
+ * From the options; exits on wrong usage. Without @with_all, the state dump and
+ * the tracer's own bookkeeping are selected only by name.
+ */
+struct selection *selection_new(bool with_all, bool following);
+void selection_free(struct selection *selection);
+
+/* Turns the options' times into the trace's, and checks --host against it. */
+int selection_bind(struct selection *selection, struct tmr_reader *reader,
+		   struct tm_error *error);
+
+/* As tma_model_next(), but the trace ends where the selection does. */
+int selection_next(struct selection *selection, struct tma_model *model,
+		   const struct tma_event **event, struct tm_error *error);
+
+bool selection_has(struct selection *selection, const struct tma_event *event);
+bool selection_has_host(const struct tmr_host *host);
+
+/*
+ * Copies what is selected of @span to @part, and returns false if nothing is. A
+ * call or a handler is whole if it ends within the selection. Other spans are
+ * cut to it.
+ */
+bool selection_cut(struct selection *selection, const struct tma_span *span,
+		   struct tma_span *part);
+
+/* Narrows a range of times to the selection's. */
+void selection_narrow(const struct selection *selection, int64_t *begin_ns,
+		      int64_t *end_ns);
+
+/* Whether it keeps every stay on a CPU that it keeps */
+bool selection_has_all_tasks(const struct selection *selection);
+
+/* After reading: tells the user of patterns in vain, and why nothing was selected. */
+void selection_explain(const struct selection *selection);
+
+#endif
