@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 #include <linux/ktime.h>
 #include <linux/uuid.h>
+#include <tracemark/internal/memory.h>
 
 #include "block.h"
 #include "reserved.h"
@@ -23,6 +24,8 @@ void *tm_pages_alloc(const struct tm_arena *arena, size_t size, int node)
 
 	if (arena->reserved)
 		return tm_reserved_alloc(size);
+	if (tm_memory_is_scarce())
+		return NULL;
 	page = alloc_pages_node(node,
 				GFP_KERNEL | __GFP_ZERO | __GFP_COMP |
 					__GFP_RETRY_MAYFAIL | __GFP_NOWARN,
@@ -50,17 +53,7 @@ u64 tm_pages_address(const void *memory)
 /* The most bytes that we may ask for, and leave the machine room to work */
 u64 tm_pages_spare(const struct tm_arena *arena)
 {
-	unsigned long pages;
-	struct sysinfo info;
-
-	if (arena->reserved)
-		return tm_reserved_available();
-	pages = si_mem_available();
-	si_meminfo(&info);
-	/* On i386 ours come from low memory, which is scarce. */
-	if (info.totalhigh)
-		pages = min(pages, info.freeram - info.freehigh);
-	return (u64)(pages - pages / 4) << PAGE_SHIFT;
+	return arena->reserved ? tm_reserved_available() : tm_memory_spare();
 }
 
 u32 tm_checksum(u32 so_far, const void *data, size_t size)

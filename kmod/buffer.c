@@ -6,6 +6,7 @@
 
 #include "buffer.h"
 #include "channel.h"
+#include "clock.h"
 #include "session.h"
 
 #define SAME_PLACE(field)                                \
@@ -65,6 +66,7 @@ void tm_ring_wake(struct tm_ring *ring)
 	smp_mb();
 	if (READ_ONCE(buffer->has_consumer))
 		tm_defer(&buffer->wake);
+	tm_keep_check(&buffer->keep);
 }
 
 struct tm_buffer *tm_buffer_create(struct tm_channel *channel, int cpu)
@@ -89,6 +91,7 @@ struct tm_buffer *tm_buffer_create(struct tm_channel *channel, int cpu)
 	if (!ring)
 		goto fail;
 	buffer->ring = ring;
+	tm_keep_setup(&buffer->keep, ring);
 	ring->subbuf_size = channel->subbuf_size;
 	ring->subbuf_count = channel->subbuf_count;
 	ring->shift = ilog2(channel->subbuf_size);
@@ -134,6 +137,7 @@ void tm_buffer_destroy(struct tm_buffer *buffer)
 	tm_deferred_sync(&buffer->wake);
 	cancel_work_sync(&buffer->wake_later);
 	if (ring) {
+		tm_keep_destroy(&buffer->keep);
 		tm_block_wipe(&ring->block);
 		for (i = 0; ring->subbufs && i < 2 * ring->subbuf_count; i++)
 			tm_pages_free(ring->subbufs[i], ring->subbuf_size);
@@ -159,12 +163,31 @@ static void flush_here(void *data)
 				      flush->end_seq);
 }
 
+/* Does the flush from here if it has nothing to write, and spares the CPU. */
+static bool flush_nothing(struct tm_ring *ring, u64 *time, u64 *end_seq)
+{
+	unsigned long done;
+
+	*time = max_t(u64, tm_clock_read(ring->clock),
+		      local64_read(&ring->latest));
+	/* Whatever is reserved later is stamped later. */
+	mb();
+	/* Pairs with tm_ring_catch_up(), which sets finished first. */
+	done = smp_load_acquire(&ring->done);
+	*end_seq = atomic64_read_acquire(&ring->finished);
+	return !(done & (ring->subbuf_size - 1)) &&
+	       READ_ONCE(ring->head) == done &&
+	       atomic64_read(&ring->lost) == ring->lost_reported;
+}
+
 int tm_buffer_flush(struct tm_buffer *buffer, bool empty, u64 *time,
 		    u64 *end_seq)
 {
 	struct flush flush = { buffer->ring, empty, time, end_seq };
 
 	lockdep_assert_held(&buffer->lock);
+	if (!empty && flush_nothing(buffer->ring, time, end_seq))
+		return 0;
 	cpus_read_lock();
 	if (smp_call_function_single(buffer->cpu, flush_here, &flush, true)) {
 		/* The CPU is offline, and stays so: we are the only writer. */

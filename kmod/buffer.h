@@ -9,6 +9,7 @@
 
 #include "console.h"
 #include "defer.h"
+#include "keep.h"
 #include "ring.h"
 
 struct tm_channel;
@@ -22,6 +23,7 @@ struct tm_buffer {
 	wait_queue_head_t readers;
 	struct tm_cursor cursor; /* the console printer's */
 	bool has_consumer;
+	struct tm_keep keep;
 
 	struct mutex lock; /* for the rest, and for flushing */
 	bool lent; /* the oldest packet's pages have gone into a pipe */

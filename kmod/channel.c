@@ -13,8 +13,6 @@
 #include "session.h"
 #include "type.h"
 
-static enum cpuhp_state hotplug_state;
-
 static struct tm_channel *channel_of(const struct tm_sink *sink)
 {
 	return container_of(sink->subscriber, struct tm_channel, subscriber);
@@ -169,29 +167,29 @@ static int add_ring(struct tm_channel *channel, int cpu)
 	return 0;
 }
 
-/* It runs before the CPU does. Tracing never keeps a CPU from coming up. */
-static int cpu_coming(unsigned int cpu, struct hlist_node *node)
+static void cpu_coming(struct tm_hotplug *hotplug, unsigned int cpu)
 {
 	struct tm_channel *channel =
-		container_of(node, typeof(*channel), hotplug);
+		container_of(hotplug, typeof(*channel), hotplug);
+	u64 size = (u64)channel->subbuf_size * channel->subbuf_count;
 
-	if (add_ring(channel, cpu))
+	if (tm_channel_ring(channel, cpu))
+		return;
+	if (size > tm_pages_spare(&channel->session->arena) ||
+	    add_ring(channel, cpu))
 		pr_warn("no memory for a ring on CPU %u; its events count as lost\n",
 			cpu);
 	tm_notify();
-	return 0;
 }
 
 static int add_rings(struct tm_channel *channel)
 {
-	int cpu, err;
+	int cpu, err = 0;
 
 	for_each_possible_cpu(cpu)
 		*per_cpu_ptr(channel->rings, cpu) = &tm_no_ring;
-	err = cpuhp_state_add_instance_nocalls(hotplug_state,
-					       &channel->hotplug);
-	if (err)
-		return err;
+	channel->hotplug.prepare = cpu_coming;
+	tm_hotplug_add(&channel->hotplug);
 
 	cpus_read_lock();
 	for_each_online_cpu(cpu)
@@ -300,9 +298,7 @@ void tm_channel_close(struct tm_channel *channel)
 	int cpu;
 
 	lockdep_assert_held(&tm_mutex);
-	if (!hlist_unhashed(&channel->hotplug))
-		cpuhp_state_remove_instance_nocalls(hotplug_state,
-						    &channel->hotplug);
+	tm_hotplug_remove(&channel->hotplug);
 	tm_rules_free(&channel->subscriber.rules);
 	tm_context_destroy(&channel->context);
 	xa_for_each(&channel->types, id, type)
@@ -324,20 +320,4 @@ void tm_channel_free(struct tm_channel *channel)
 		tm_buffer_destroy(ring->owner);
 	free_percpu(channel->rings);
 	kfree(channel);
-}
-
-int tm_channel_init(void)
-{
-	int state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN,
-					    "tracemark:ring", cpu_coming, NULL);
-
-	if (state < 0)
-		return state;
-	hotplug_state = state;
-	return 0;
-}
-
-void tm_channel_exit(void)
-{
-	cpuhp_remove_multi_state(hotplug_state);
 }

@@ -4,6 +4,7 @@
 #define _TM_CHANNEL_H
 
 #include <linux/xarray.h>
+#include <tracemark/internal/hotplug.h>
 
 #include "context.h"
 #include "emit.h"
@@ -26,7 +27,7 @@ struct tm_channel {
 	u32 subbuf_count;
 	char name[TM_NAME_SIZE];
 	struct xarray types; /* by id: all that the log has for this channel */
-	struct hlist_node hotplug;
+	struct tm_hotplug hotplug;
 	atomic64_t unbuffered; /* events on CPUs that got no ring */
 };
 
@@ -60,8 +61,5 @@ struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 void tm_channel_close(struct tm_channel *channel);
 void tm_channel_free(struct tm_channel *channel);
 int tm_channel_mark(struct tm_channel *channel, const char *text);
-
-int tm_channel_init(void);
-void tm_channel_exit(void);
 
 #endif /* _TM_CHANNEL_H */

@@ -39,6 +39,9 @@ static struct {
 	u32 scale;
 } fallback __read_mostly;
 
+/* Any CPU will do for it, and it rests while the machine suspends. */
+static struct workqueue_struct *watch_queue;
+
 static bool tsc_trusted(void)
 {
 	return boot_cpu_has(X86_FEATURE_TSC) && tsc_khz &&
@@ -72,6 +75,12 @@ u64 tm_clock_read(const struct tm_clock *clock)
 	default:
 		return read_fallback();
 	}
+}
+
+/* Whether the TSC clock stands still, around a suspend */
+bool tm_clock_is_asleep(void)
+{
+	return READ_ONCE(fallback.source) == FROM_NOTHING;
 }
 
 u64 tm_clock_wall(void)
@@ -137,8 +146,7 @@ static void watch_tsc(struct work_struct *work)
 	int cpu;
 
 	if (tsc_trusted()) {
-		queue_delayed_work(system_freezable_power_efficient_wq,
-				   to_delayed_work(work), HZ);
+		queue_delayed_work(watch_queue, to_delayed_work(work), HZ);
 		return;
 	}
 
@@ -179,6 +187,10 @@ TM_DEFINE_SYSCORE(clock_syscore, .suspend = clock_suspend,
 
 int tm_clock_init(void)
 {
+	watch_queue =
+		alloc_workqueue("tracemark-tsc", WQ_UNBOUND | WQ_FREEZABLE, 1);
+	if (!watch_queue)
+		return -ENOMEM;
 	tsc.raw = tsc_trusted();
 	if (tsc.raw)
 		watch_tsc(&tsc_watch.work);
@@ -190,4 +202,5 @@ void tm_clock_exit(void)
 {
 	unregister_syscore(&clock_syscore);
 	cancel_delayed_work_sync(&tsc_watch);
+	destroy_workqueue(watch_queue);
 }

@@ -14,6 +14,7 @@ struct tm_clock {
 
 /* In any context */
 u64 tm_clock_read(const struct tm_clock *clock);
+bool tm_clock_is_asleep(void);
 u64 tm_clock_wall(void);
 void tm_clock_pair(const struct tm_clock *clock, u64 *time, u64 *wall);
 

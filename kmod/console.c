@@ -239,6 +239,32 @@ static void print_record(const struct tm_session *session,
 		pr_emerg("%s\n", line.text);
 }
 
+/* Says what follows the events just printed, or lies between them, unseen. */
+static void print_gaps(const struct tm_session *session)
+{
+	int length = strlen(session->name);
+	struct tm_channel *channel;
+	struct tm_ring *ring;
+	unsigned int i;
+	u64 lost = 0;
+	int cpu;
+
+	tm_for_each_channel(channel, i, session) {
+		lost += atomic64_read(&channel->unbuffered);
+		tm_for_each_ring(ring, cpu, channel)
+			lost += atomic64_read(&ring->lost);
+	}
+	if (!tm_session_wants_events(session))
+		pr_emerg("[%*pE] is stopped\n", length, session->name);
+	else if (atomic_read(&session->state) == TM_STATE_FROZEN &&
+		 READ_ONCE(session->dump.frozen_by_oops))
+		pr_emerg("[%*pE] has recorded nothing since an oops\n", length,
+			 session->name);
+	if (lost)
+		pr_emerg("[%*pE] has lost %llu events, perhaps its last\n",
+			 length, session->name, lost);
+}
+
 static void print_session(const struct tm_session *session, unsigned int wanted)
 {
 	struct tm_channel *channel;
@@ -261,6 +287,7 @@ static void print_session(const struct tm_session *session, unsigned int wanted)
 			buffer->cursor.left = 0;
 		touch_nmi_watchdog();
 	}
+	print_gaps(session);
 }
 
 /*

@@ -3,9 +3,9 @@
  * Per-CPU perf counters. A counter dies with its CPU, and cannot be made inside
  * a hotplug callback, so a work item replaces it once the CPU is back.
  */
-#include <linux/cpuhotplug.h>
-#include <linux/perf_event.h>
 #include <linux/slab.h>
+#include <tracemark/internal/counter.h>
+#include <tracemark/internal/hotplug.h>
 #include <tracemark/internal/source.h>
 
 #include "counter.h"
@@ -13,13 +13,17 @@
 struct tm_counter {
 	struct perf_event *__percpu *events;
 	struct perf_event_attr attr;
-	struct hlist_node hotplug;
+	struct tm_hotplug hotplug;
 	struct work_struct revive;
 };
 
-static enum cpuhp_state hotplug_state;
+static DEFINE_PER_CPU(bool, updating);
 
-/* This CPU's count. Context: Any, with preemption disabled. */
+/*
+ * This CPU's count; for an event that an update fires, the count before it.
+ *
+ * Context: Any, with preemption disabled.
+ */
 u64 tm_counter_read(const struct tm_counter *counter)
 {
 	struct perf_event *event = raw_cpu_read(*counter->events);
@@ -28,8 +32,13 @@ u64 tm_counter_read(const struct tm_counter *counter)
 	if (!event)
 		return 0;
 	raw_local_irq_save(flags);
-	if (event->oncpu == raw_smp_processor_id())
-		event->pmu->read(event);
+	if (!raw_cpu_read(updating)) {
+		raw_cpu_write(updating, true);
+		barrier();
+		tm_counter_update(event);
+		barrier();
+		raw_cpu_write(updating, false);
+	}
 	raw_local_irq_restore(flags);
 	return local64_read(&event->count);
 }
@@ -78,10 +87,10 @@ static void revive(struct work_struct *work)
 			ERR_PTR(err));
 }
 
-static int cpu_came(unsigned int cpu, struct hlist_node *node)
+static void cpu_came(struct tm_hotplug *hotplug, unsigned int cpu)
 {
-	schedule_work(&container_of(node, struct tm_counter, hotplug)->revive);
-	return 0;
+	queue_work(system_dfl_wq,
+		   &container_of(hotplug, struct tm_counter, hotplug)->revive);
 }
 
 static void release(struct tm_counter *counter)
@@ -122,36 +131,21 @@ struct tm_counter *tm_counter_create(const struct tm_counter_spec *spec)
 	INIT_WORK(&counter->revive, revive);
 
 	err = count_everywhere(counter);
-	if (!err)
-		err = cpuhp_state_add_instance(hotplug_state,
-					       &counter->hotplug);
 	if (err) {
 		release(counter);
 		return ERR_PTR(err);
 	}
+	counter->hotplug.online = cpu_came;
+	tm_hotplug_add(&counter->hotplug);
+	/* For a CPU that came in between */
+	queue_work(system_dfl_wq, &counter->revive);
 	return counter;
 }
 
 /* No writer can reach it any more. */
 void tm_counter_destroy(struct tm_counter *counter)
 {
-	cpuhp_state_remove_instance_nocalls(hotplug_state, &counter->hotplug);
+	tm_hotplug_remove(&counter->hotplug);
 	cancel_work_sync(&counter->revive);
 	release(counter);
-}
-
-int tm_counter_init(void)
-{
-	int state = cpuhp_setup_state_multi(
-		CPUHP_AP_ONLINE_DYN, "tracemark:counter", cpu_came, NULL);
-
-	if (state < 0)
-		return state;
-	hotplug_state = state;
-	return 0;
-}
-
-void tm_counter_exit(void)
-{
-	cpuhp_remove_multi_state(hotplug_state);
 }

@@ -11,7 +11,4 @@ struct tm_counter *tm_counter_create(const struct tm_counter_spec *spec);
 void tm_counter_destroy(struct tm_counter *counter);
 u64 tm_counter_read(const struct tm_counter *counter);
 
-int tm_counter_init(void);
-void tm_counter_exit(void);
-
 #endif /* _TM_COUNTER_H */

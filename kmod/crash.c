@@ -105,7 +105,7 @@ static void preserve(bool panicking)
 	preempt_disable_notrace();
 	if (panicking || READ_ONCE(freeze_on_oops))
 		tm_for_each_session(session)
-			tm_session_freeze(session);
+			tm_session_freeze(session, panicking);
 	tm_for_each_session(session)
 		if (panicking || !READ_ONCE(session->block->message_size))
 			keep_message(session->block);

@@ -9,16 +9,15 @@
  *   before its CPU does. Ours are hard.
  * - A suspend resets the APIC, and forgets the interrupt that was to run it.
  */
-#include <linux/cpuhotplug.h>
 #include <linux/mutex.h>
 #include <linux/syscore_ops.h>
 #include <tracemark/internal/compat.h>
+#include <tracemark/internal/hotplug.h>
 
 #include "defer.h"
 
 static LLIST_HEAD(parked);
 static DEFINE_MUTEX(unpark_mutex); /* nests inside CPU hotplug's lock */
-static enum cpuhp_state dead_state, online_state;
 
 void tm_deferred_setup(struct tm_deferred *deferred,
 		       void (*run)(struct irq_work *work))
@@ -34,7 +33,7 @@ void tm_defer(struct tm_deferred *deferred)
 		llist_add(&deferred->node, &parked);
 }
 
-static int unpark(unsigned int unused)
+static void unpark(void)
 {
 	struct tm_deferred *deferred, *next;
 
@@ -48,12 +47,19 @@ static int unpark(unsigned int unused)
 		preempt_enable();
 	}
 	mutex_unlock(&unpark_mutex);
-	return 0;
 }
+
+static void cpu_changed(struct tm_hotplug *hotplug, unsigned int cpu)
+{
+	unpark();
+}
+
+static struct tm_hotplug hotplug = { .online = cpu_changed,
+				     .dead = cpu_changed };
 
 void tm_deferred_sync(struct tm_deferred *deferred)
 {
-	unpark(0);
+	unpark();
 	irq_work_sync(&deferred->work);
 }
 
@@ -66,19 +72,7 @@ TM_DEFINE_SYSCORE(defer_syscore, .resume = run_forgotten);
 
 int tm_defer_init(void)
 {
-	int state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN,
-					      "tracemark:dead", NULL, unpark);
-
-	if (state < 0)
-		return state;
-	dead_state = state;
-	state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN,
-					  "tracemark:online", unpark, NULL);
-	if (state < 0) {
-		cpuhp_remove_state_nocalls(dead_state);
-		return state;
-	}
-	online_state = state;
+	tm_hotplug_add(&hotplug);
 	register_syscore(&defer_syscore);
 	return 0;
 }
@@ -86,6 +80,5 @@ int tm_defer_init(void)
 void tm_defer_exit(void)
 {
 	unregister_syscore(&defer_syscore);
-	cpuhp_remove_state_nocalls(online_state);
-	cpuhp_remove_state_nocalls(dead_state);
+	tm_hotplug_remove(&hotplug);
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Loading and unloading. */
 #include <linux/module.h>
+#include <tracemark/internal/hotplug.h>
 
 #include "block.h"
 #include "boot.h"
-#include "channel.h"
 #include "clock.h"
-#include "counter.h"
 #include "crash.h"
 #include "defer.h"
 #include "device.h"
+#include "drift.h"
 #include "emit.h"
 #include "marker.h"
 #include "netlink.h"
@@ -23,11 +23,11 @@ static const struct {
 } parts[] = {
 	{ tm_reserved_init, tm_reserved_exit },
 	{ tm_block_init, tm_block_exit },
+	{ tm_hotplug_init, tm_hotplug_exit },
 	{ tm_defer_init, tm_defer_exit },
 	{ tm_clock_init, tm_clock_exit },
+	{ tm_drift_init, tm_drift_exit },
 	{ tm_emit_init, tm_emit_exit },
-	{ tm_counter_init, tm_counter_exit },
-	{ tm_channel_init, tm_channel_exit },
 	{ NULL, tm_subscriber_exit },
 	{ tm_marker_init, tm_marker_exit },
 	{ tm_crash_init, tm_crash_exit },

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The netlink family: checking requests, and passing them to their handlers. */
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <net/genetlink.h>
 #include <tracemark/internal/compat.h>
+#include <tracemark/internal/memory.h>
 
 #include "mutex.h"
 #include "netlink.h"
@@ -46,11 +48,14 @@ static const struct nla_policy policy[__TM_A_END] = {
 	[TM_A_THRESHOLD] = { .type = NLA_U64 },
 };
 
+#define TABLES_SIZE SZ_1M
+
 struct command {
 	int (*doit)(struct tm_request *request);
 	u8 needs[4]; /* attributes; a dump of sessions needs none */
 	bool replies;
 	bool unlocked;
+	bool allocates; /* tables, of up to TABLES_SIZE */
 	int (*dump)(struct tm_request *request, unsigned long *cursor);
 };
 
@@ -58,7 +63,8 @@ static const struct command commands[TM_CMD_CHANGED] = {
 	[TM_CMD_INFO] = { tm_do_info, .replies = true },
 	[TM_CMD_SESSION_CREATE] = { tm_do_session_create,
 				    { TM_A_NAME, TM_A_MODE },
-				    .replies = true },
+				    .replies = true,
+				    .allocates = true },
 	[TM_CMD_SESSION_DESTROY] = { tm_do_session_destroy, { TM_A_SESSION } },
 	[TM_CMD_SESSION_GET] = { tm_do_session_get,
 				 { TM_A_SESSION },
@@ -77,15 +83,19 @@ static const struct command commands[TM_CMD_CHANGED] = {
 				 .dump = tm_dump_channel },
 	[TM_CMD_RULES_SET] = { tm_do_rules_set,
 			       { TM_A_SESSION, TM_A_CHANNEL } },
-	[TM_CMD_FOLLOW] = { tm_do_follow, { TM_A_SESSION, TM_A_PID } },
+	[TM_CMD_FOLLOW] = { tm_do_follow,
+			    { TM_A_SESSION, TM_A_PID },
+			    .allocates = true },
 	[TM_CMD_EVENT_GET] = { .dump = tm_dump_event },
 	[TM_CMD_EVENT_DECLARE] = { tm_do_event_declare,
 				   { TM_A_SOURCE, TM_A_EVENT_NAME },
-				   .unlocked = true },
+				   .unlocked = true,
+				   .allocates = true },
 	[TM_CMD_MARK] = { tm_do_mark, { TM_A_SESSION, TM_A_TEXT } },
 	[TM_CMD_TRIGGER_ADD] = { tm_do_trigger_add,
 				 { TM_A_SESSION, TM_A_ON, TM_A_ACTION },
-				 .replies = true },
+				 .replies = true,
+				 .allocates = true },
 	[TM_CMD_TRIGGER_REMOVE] = { tm_do_trigger_remove,
 				    { TM_A_SESSION, TM_A_TRIGGER } },
 	[TM_CMD_TRIGGER_GET] = { NULL,
@@ -113,6 +123,12 @@ static int admit(const struct sk_buff *skb, const struct tm_request *request)
 			request->extack,
 			"the tools are newer than the loaded module; reload or upgrade it");
 		return -EPROTO;
+	}
+	if (command->allocates && tm_memory_spare() < TABLES_SIZE) {
+		NL_SET_ERR_MSG(
+			request->extack,
+			"that needs more memory than the machine can spare; destroy a session, or free some");
+		return -ENOMEM;
 	}
 	if (command->doit && !request->attrs)
 		return 0;

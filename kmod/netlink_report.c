@@ -2,6 +2,7 @@
 /* The netlink commands that only report: from state to attributes. */
 #include "channel.h"
 #include "clock.h"
+#include "drift.h"
 #include "latency.h"
 #include "registry.h"
 #include "request.h"
@@ -40,6 +41,9 @@ static int put_dump(struct sk_buff *skb, struct tm_session *session)
 
 	if (nla_put_u32(skb, TM_A_DUMP_SERIAL, session->dump.serial) ||
 	    (cause && nla_put_u32(skb, TM_A_DUMP_CAUSE, cause)) ||
+	    (cause && cause != TM_ON_OOPS &&
+	     put_u64(skb, TM_A_DUMP_TIME,
+		     atomic64_read(&session->dump.time))) ||
 	    (trigger && nla_put_u32(skb, TM_A_TRIGGER, trigger)))
 		return -EMSGSIZE;
 	return 0;
@@ -53,6 +57,7 @@ static int put_session(struct sk_buff *skb, struct tm_session *session)
 	if (state != TM_STATE_RUNNING)
 		stop_time = atomic64_read(&session->stop_time);
 	tm_clock_pair(session->clock, &time, &wall);
+	tm_drift_update();
 	if (nla_put_u32(skb, TM_A_SESSION, session->id) ||
 	    nla_put_string(skb, TM_A_NAME, session->name) ||
 	    nla_put_u32(skb, TM_A_MODE, session->mode) ||

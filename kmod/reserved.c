@@ -4,17 +4,16 @@
  * trace of a crash: nothing is written there until user space gives it up.
  */
 #include <linux/bitmap.h>
-#include <linux/ctype.h>
 #include <linux/io.h>
-#include <linux/ioport.h>
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <linux/sizes.h>
+#include <linux/suspend.h>
 #include <asm/cacheflush.h>
 
 #include "block.h"
 #include "mutex.h"
 #include "reserved.h"
+#include "reserved_range.h"
 
 static char *reserved;
 module_param_hw(reserved, charp, iomem, 0444);
@@ -26,7 +25,8 @@ struct tm_reserved tm_reserved;
 
 /* A bit for each page. Not every kernel is built with genalloc. */
 static unsigned long *in_use;
-static DEFINE_MUTEX(in_use_lock);
+static bool hibernating;
+static DEFINE_MUTEX(in_use_lock); /* for both */
 
 void *tm_reserved_alloc(size_t size)
 {
@@ -34,7 +34,9 @@ void *tm_reserved_alloc(size_t size)
 	unsigned long first;
 
 	mutex_lock(&in_use_lock);
-	first = bitmap_find_next_zero_area(in_use, total, 0, count, 0);
+	first = hibernating ?
+			total :
+			bitmap_find_next_zero_area(in_use, total, 0, count, 0);
 	if (first < total)
 		bitmap_set(in_use, first, count);
 	mutex_unlock(&in_use_lock);
@@ -93,55 +95,29 @@ static bool holds_session(void)
 	return false;
 }
 
-/* Only newer kernels have it; symbol_get() needs no test for which. */
-int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
-			     phys_addr_t *size);
-
-static int find_by_name(phys_addr_t *address, phys_addr_t *size)
+/*
+ * A hibernation's image leaves the range out, so the kernel would resume with
+ * rings whose own pointers are gone.
+ */
+static int on_power(struct notifier_block *block, unsigned long event,
+		    void *unused)
 {
-	typeof(&reserve_mem_find_by_name) find;
-	bool found;
+	bool refused;
 
-	find = symbol_get(reserve_mem_find_by_name);
-	if (!find) {
-		pr_err("reserved=%s: this kernel has no reserve_mem=; boot with memmap=SIZE$ADDRESS and give reserved=SIZE@ADDRESS\n",
-		       reserved);
-		return -EINVAL;
-	}
-	found = find(reserved, address, size);
-	symbol_put(reserve_mem_find_by_name);
-	if (!found) {
-		pr_err("reserved=%s: no such region; boot with reserve_mem=SIZE:4096:%s\n",
-		       reserved, reserved);
-		return -ENOENT;
-	}
-	return 0;
+	if (event != PM_HIBERNATION_PREPARE && event != PM_POST_HIBERNATION)
+		return NOTIFY_DONE;
+	mutex_lock(&in_use_lock);
+	refused = event == PM_HIBERNATION_PREPARE &&
+		  !bitmap_empty(in_use, PFN_DOWN(tm_reserved.size));
+	hibernating = event == PM_HIBERNATION_PREPARE && !refused;
+	mutex_unlock(&in_use_lock);
+	if (!refused)
+		return NOTIFY_OK;
+	pr_err("hibernation does not save reserved memory; destroy the sessions in reserved memory first\n");
+	return notifier_from_errno(-EBUSY);
 }
 
-static int find_by_address(phys_addr_t *address, phys_addr_t *size)
-{
-	char *end;
-	u64 bytes = memparse(reserved, &end);
-	u64 start = *end == '@' || *end == '$' ? memparse(end + 1, &end) : 0;
-
-	if (*end || !start || !bytes || (phys_addr_t)(start + bytes) <= start) {
-		pr_err("reserved=%s: give SIZE@ADDRESS, such as 64M@0x10000000\n",
-		       reserved);
-		return -EINVAL;
-	}
-	/* A typing slip must not hand us the kernel's memory, or a device's. */
-	if (region_intersects(start, bytes, IORESOURCE_SYSTEM_RAM,
-			      IORES_DESC_NONE) != REGION_DISJOINT ||
-	    region_intersects(start, bytes, IORESOURCE_MEM,
-			      IORES_DESC_RESERVED) != REGION_INTERSECTS) {
-		pr_err("reserved=%s: that memory is not set aside; boot with memmap=%lluK$%#llx\n",
-		       reserved, bytes / SZ_1K, start);
-		return -EINVAL;
-	}
-	*address = start;
-	*size = bytes;
-	return 0;
-}
+static struct notifier_block power_notifier = { .notifier_call = on_power };
 
 int tm_reserved_init(void)
 {
@@ -151,37 +127,37 @@ int tm_reserved_init(void)
 
 	if (!reserved || !*reserved)
 		return 0;
-	err = isdigit(*reserved) ? find_by_address(&address, &size) :
-				   find_by_name(&address, &size);
+	err = tm_reserved_range_claim(reserved, &address, &size);
 	if (err)
 		return err;
-	if (!PAGE_ALIGNED(address | size) || size > LONG_MAX) {
-		pr_err("reserved=%s: size and address must be whole pages\n",
-		       reserved);
-		return -EINVAL;
-	}
-
 	base = memremap(address, size, MEMREMAP_WB);
 	if (!base)
-		return -ENOMEM;
+		goto release;
 	in_use = bitmap_zalloc(PFN_DOWN(size), GFP_KERNEL);
-	if (!in_use) {
-		memunmap(base);
-		return -ENOMEM;
-	}
+	if (!in_use)
+		goto unmap;
 
 	tm_reserved = (struct tm_reserved){ base, address, size };
 	tm_reserved.held = holds_session();
 	if (tm_reserved.held)
 		pr_notice(
 			"reserved memory holds a trace; save it with: tracectl recover --reserved -o DIR\n");
+	register_pm_notifier(&power_notifier);
 	return 0;
+
+unmap:
+	memunmap(base);
+release:
+	tm_reserved_range_release();
+	return -ENOMEM;
 }
 
 void tm_reserved_exit(void)
 {
 	if (!tm_reserved.base)
 		return;
+	unregister_pm_notifier(&power_notifier);
 	bitmap_free(in_use);
 	memunmap(tm_reserved.base);
+	tm_reserved_range_release();
 }

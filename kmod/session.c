@@ -9,6 +9,7 @@
 
 #include "channel.h"
 #include "clock.h"
+#include "drift.h"
 #include "follow.h"
 #include "lockdown.h"
 #include "mutex.h"
@@ -163,6 +164,7 @@ struct tm_session *tm_session_create(const struct tm_session_spec *spec,
 	session->block = tm_pages_alloc(&session->arena,
 					sizeof(*session->block), NUMA_NO_NODE);
 	err = session->block ? announce(session) : -ENOMEM;
+	err = err ?: tm_drift_begin(session);
 	if (err) {
 		tm_session_put(session);
 		module_put(THIS_MODULE);

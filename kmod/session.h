@@ -22,7 +22,10 @@ struct tm_session_spec {
 /* Both masks have a bit for each enum tm_cause. */
 struct tm_dump {
 	atomic_t asked; /* since user space last looked */
-	atomic_t holding; /* the rings keep their newer halves */
+	atomic_t holding; /* for an oops: the rings keep their newer halves */
+	bool frozen_by_oops; /* and not only by the panic */
+	atomic_t keeping; /* for the rest: see keep.c */
+	atomic64_t time; /* at which that began */
 	u32 trigger[TM_ON_OOPS + 1]; /* that last asked, by cause; or 0 */
 
 	/* Under tm_mutex */

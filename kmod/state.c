@@ -8,11 +8,15 @@
  *	                   oops v  | dump written
  *	                       FROZEN
  *
- * Whoever wants a dump first holds the rings, and then sets a bit in asked.
- * Whoever ends a dump first lets the rings go, and then reads asked. Each looks
- * at the other's part after doing its own, so one of the two holds them again.
+ * Whoever wants a dump first guards its events, and then sets a bit in asked.
+ * Whoever ends a dump first drops the guard, and then reads asked. Each looks
+ * at the other's part after doing its own, so one of the two guards them again.
  * Freezing and thawing work in the same way.
+ *
+ * Only an oops is guarded at the cost of newer events, by holding the rings. For
+ * any other dump they overwrite as ever, and keep.c saves what it can.
  */
+#include "buffer.h"
 #include "channel.h"
 #include "clock.h"
 #include "notice.h"
@@ -83,18 +87,45 @@ static void hold(struct tm_session *session)
 		each_ring(session, tm_ring_hold);
 }
 
+/* With no daemon the dump is far off, so there is no point in waiting. */
+static void keep_ring(struct tm_ring *ring)
+{
+	struct tm_buffer *buffer = ring->owner;
+
+	tm_keep_ask(&buffer->keep, READ_ONCE(tm_daemon_tgid) < 0);
+}
+
+static void drop_kept(struct tm_ring *ring)
+{
+	struct tm_buffer *buffer = ring->owner;
+
+	tm_keep_drop(&buffer->keep);
+}
+
+static void keep(struct tm_session *session)
+{
+	if (atomic_xchg(&session->dump.keeping, true))
+		return;
+	atomic64_set(&session->dump.time, tm_clock_read(session->clock));
+	each_ring(session, keep_ring);
+}
+
 static void ask(struct tm_session *session, enum tm_cause cause)
 {
 	struct tm_dump *dump = &session->dump;
+	bool oops = cause == TM_ON_OOPS;
 
 	/* In a storm, the dump that is yet to begin serves us too. */
 	if (atomic_read(&dump->asked) & BIT(cause))
 		return;
 	do {
-		hold(session);
+		if (oops)
+			hold(session);
+		else
+			keep(session);
 		/* Fully ordered. Pairs with let_go(). */
 		atomic_fetch_or(BIT(cause), &dump->asked);
-	} while (!atomic_read(&dump->holding));
+	} while (!atomic_read(oops ? &dump->holding : &dump->keeping));
 	tm_notify();
 }
 
@@ -107,7 +138,7 @@ static bool owes_oops_dump(const struct tm_session *session)
 }
 
 /* A halted session stays so, and is dumped all the same. */
-void tm_session_freeze(struct tm_session *session)
+void tm_session_freeze(struct tm_session *session, bool panicking)
 {
 	if (!can_dump(session))
 		return;
@@ -115,7 +146,8 @@ void tm_session_freeze(struct tm_session *session)
 	if (!owes_oops_dump(session))
 		WRITE_ONCE(session->block->message_size, 0);
 	do {
-		move(session, TM_STATE_RUNNING, TM_STATE_FROZEN);
+		if (move(session, TM_STATE_RUNNING, TM_STATE_FROZEN))
+			WRITE_ONCE(session->dump.frozen_by_oops, !panicking);
 		ask(session, TM_ON_OOPS);
 	} while (atomic_read(&session->state) == TM_STATE_RUNNING);
 }
@@ -162,13 +194,16 @@ static void let_go(struct tm_session *session)
 	struct tm_dump *dump = &session->dump;
 
 	each_ring(session, tm_ring_unhold);
-	/* Fully ordered, as is a move. Both pair with ask(). */
+	/* Fully ordered, as is a move. All pair with ask(). */
 	atomic_xchg(&dump->holding, false);
-	if (dump->due || atomic_read(&dump->asked))
+	atomic_xchg(&dump->keeping, false);
+	if (owes_oops_dump(session))
 		hold(session);
+	else if (dump->due || atomic_read(&dump->asked))
+		keep(session);
 	if (move(session, TM_STATE_FROZEN, TM_STATE_RUNNING) &&
 	    atomic_read(&dump->asked) & BIT(TM_ON_OOPS))
-		tm_session_freeze(session);
+		tm_session_freeze(session, false);
 }
 
 /* Context: Under tm_mutex. */
@@ -187,6 +222,7 @@ int tm_session_dump_done(struct tm_session *session, u32 serial)
 	if (owes_oops_dump(session))
 		return 0;
 	WRITE_ONCE(session->block->message_size, 0);
+	each_ring(session, drop_kept);
 
 	/* Rings that are to be held again are free for no longer than need be. */
 	preempt_disable();

@@ -13,7 +13,7 @@ struct tm_session;
 void tm_session_enter(struct tm_session *session, enum tm_state state);
 void tm_session_halt(struct tm_session *session);
 void tm_session_resume(struct tm_session *session, bool even_stopped);
-void tm_session_freeze(struct tm_session *session);
+void tm_session_freeze(struct tm_session *session, bool panicking);
 
 void tm_session_ask_dump(struct tm_session *session, enum tm_cause cause,
 			 u32 trigger);

@@ -101,35 +101,51 @@ static int range(struct tm_stream *stream, void __user *arg)
 	u64 first, end;
 
 	tm_ring_range(stream->buffer->ring, &first, &end);
+	/* An oops wants the last events, whatever else has asked for a dump. */
+	stream->ranged_kept =
+		!atomic_read(&session_of(stream)->dump.holding) &&
+		tm_keep_range(&stream->buffer->keep, &first, &end);
 	range = (struct tm_range){ first, end };
 	return copy_to_user(arg, &range, sizeof(range)) ? -EFAULT : 0;
 }
 
+/* Returns the packet's size, or a negative errno. */
+static int read_ring(const struct tm_ring *ring, u64 seq, void __user *to)
+{
+	struct tm_packet_header header;
+	const void *packet = tm_ring_peek(ring, seq, &header);
+	u32 size;
+
+	if (!packet)
+		return -ESTALE;
+	size = header.content_size / 8;
+	if (copy_to_user(to, &header, sizeof(header)) ||
+	    copy_to_user(to + sizeof(header), packet + sizeof(header),
+			 size - sizeof(header)))
+		return -EFAULT;
+	return tm_ring_intact(ring, seq) ? size : -ESTALE;
+}
+
 static int copy(struct tm_stream *stream, void __user *arg)
 {
-	struct tm_ring *ring = stream->buffer->ring;
-	struct tm_packet_header header;
-	const void *packet;
+	struct tm_buffer *buffer = stream->buffer;
 	struct tm_copy copy;
 	void __user *to;
+	int size;
 
 	if (copy_from_user(&copy, arg, sizeof(copy)))
 		return -EFAULT;
-	if (copy.size < ring->subbuf_size)
+	if (copy.size < buffer->ring->subbuf_size)
 		return -EMSGSIZE;
-	packet = tm_ring_peek(ring, copy.seq, &header);
-	if (!packet)
-		return -ESTALE;
-
 	to = u64_to_user_ptr(copy.buffer);
-	copy.size = header.content_size / 8;
+	size = read_ring(buffer->ring, copy.seq, to);
+	if (size == -ESTALE)
+		size = tm_keep_read(&buffer->keep, copy.seq,
+				    stream->ranged_kept, to);
+	if (size < 0)
+		return size;
+	copy.size = size;
 	copy.log_size = tm_log_size(&session_of(stream)->log);
-	if (copy_to_user(to, &header, sizeof(header)) ||
-	    copy_to_user(to + sizeof(header), packet + sizeof(header),
-			 copy.size - sizeof(header)))
-		return -EFAULT;
-	if (!tm_ring_intact(ring, copy.seq))
-		return -ESTALE;
 	return copy_to_user(arg, &copy, sizeof(copy)) ? -EFAULT : 0;
 }
 

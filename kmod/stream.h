@@ -19,6 +19,7 @@ struct tm_stream {
 	const void *packet;
 	u64 seq;
 	u32 size;
+	bool ranged_kept; /* the last RANGE was of the kept copy */
 };
 
 int tm_stream_open(struct tm_stream *stream, struct tm_buffer *buffer);

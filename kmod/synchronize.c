@@ -1,35 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Waiting for the writers in flight. */
+/*
+ * Waiting for the writers in flight. They run with preemption disabled, so a
+ * CPU that has been through the scheduler has none left.
+ *
+ * A grace period would not do, as markers can sit where RCU is not watching.
+ * Nor would running a task on each CPU, which a real-time task can put off for
+ * ever. So we interrupt each CPU, and tell the task there to call the
+ * scheduler. Only the scheduler clears that flag, also if it then lets the same
+ * task go on.
+ */
 #include <linux/cpu.h>
-#include <linux/workqueue.h>
+#include <linux/delay.h>
+#include <linux/sched/task.h>
 #include <tracemark/internal/source.h>
 
-static DEFINE_MUTEX(synchronize_mutex);
-static DEFINE_PER_CPU(struct work_struct, synchronize_work);
+#define FIRST_PAUSE_US 20
+#define LONGEST_PAUSE_US 10000UL
 
-static void do_nothing(struct work_struct *work)
+static DEFINE_MUTEX(synchronize_mutex);
+static DEFINE_PER_CPU(struct task_struct *, interrupted);
+
+static void ask_to_schedule(void *unused)
 {
+	__this_cpu_write(interrupted, get_task_struct(current));
+	set_tsk_thread_flag(current, TIF_NEED_RESCHED);
+	set_preempt_need_resched();
 }
 
-/*
- * Markers can sit where RCU is not watching, so a grace period is not enough.
- * A CPU that has run a task has left every such place.
- */
+static void await_scheduler(struct task_struct *task)
+{
+	unsigned long pause = FIRST_PAUSE_US;
+
+	while (test_tsk_need_resched(task)) {
+		usleep_range(pause, 2 * pause);
+		pause = min(2 * pause, LONGEST_PAUSE_US);
+	}
+}
+
 void tm_synchronize(void)
 {
 	int cpu;
 
-	mutex_lock(&synchronize_mutex);
+	/* A CPU on its way up or down fires events, and takes no interrupt. */
 	cpus_read_lock();
+	mutex_lock(&synchronize_mutex);
+	on_each_cpu(ask_to_schedule, NULL, true);
 	for_each_online_cpu(cpu) {
-		struct work_struct *work = per_cpu_ptr(&synchronize_work, cpu);
-
-		INIT_WORK(work, do_nothing);
-		queue_work_on(cpu, system_highpri_wq, work);
+		await_scheduler(per_cpu(interrupted, cpu));
+		put_task_struct(per_cpu(interrupted, cpu));
 	}
-	for_each_online_cpu(cpu)
-		flush_work(per_cpu_ptr(&synchronize_work, cpu));
-	cpus_read_unlock();
 	mutex_unlock(&synchronize_mutex);
+	cpus_read_unlock();
+	/* What the caller frees comes after the flags that it saw cleared. */
+	smp_mb();
 }
 EXPORT_SYMBOL_GPL(tm_synchronize);

@@ -15,6 +15,13 @@ enum {
 	CANCEL_KEY
 };
 
+/* The stages of a delay, in struct tm_trigger's waiting */
+enum {
+	IDLE,
+	FIRED,
+	TIMED
+};
+
 static void act(struct tm_trigger *trigger)
 {
 	if (trigger->spec.action == TM_DO_SNAPSHOT)
@@ -43,19 +50,24 @@ static void end_delay(struct work_struct *work)
 	struct tm_trigger *trigger =
 		container_of(work, typeof(*trigger), delay.work);
 
+	if (atomic_cmpxchg(&trigger->waiting, FIRED, TIMED) == FIRED) {
+		queue_delayed_work(system_dfl_wq, &trigger->delay,
+				   nsecs_to_jiffies(trigger->spec.delay) + 1);
+		return;
+	}
 	preempt_disable();
 	act(trigger);
 	preempt_enable();
-	atomic_set(&trigger->waiting, false);
+	atomic_set(&trigger->waiting, IDLE);
 }
 
+/* A worker sets the timer: this CPU may be too busy to run either. */
 static void start_delay(struct irq_work *work)
 {
 	struct tm_trigger *trigger =
 		container_of(work, typeof(*trigger), start_delay.work);
 
-	queue_delayed_work(system_highpri_wq, &trigger->delay,
-			   nsecs_to_jiffies(trigger->spec.delay) + 1);
+	queue_delayed_work(system_dfl_wq, &trigger->delay, 0);
 }
 
 static bool count_firing(struct tm_trigger *trigger)
@@ -73,12 +85,12 @@ static void fire(struct tm_trigger *trigger)
 	if (!trigger->spec.delay) {
 		if (count_firing(trigger))
 			act(trigger);
-	} else if (!atomic_read(&trigger->waiting) &&
-		   !atomic_xchg(&trigger->waiting, true)) {
+	} else if (atomic_read(&trigger->waiting) == IDLE &&
+		   atomic_cmpxchg(&trigger->waiting, IDLE, FIRED) == IDLE) {
 		if (count_firing(trigger))
 			tm_defer(&trigger->start_delay);
 		else
-			atomic_set(&trigger->waiting, false);
+			atomic_set(&trigger->waiting, IDLE);
 	}
 }
 

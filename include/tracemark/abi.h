@@ -55,7 +55,7 @@ enum tm_command {
 	/*
 	 * SESSION, or a dump of all without NOTE -> SESSION, NAME, MODE, CLOCK,
 	 * FLAGS, STATE, TIME, WALL, STOP_TIME, LOG_SIZE, DUMP_SERIAL,
-	 * [DUMP_CAUSE, [TRIGGER]] while a dump is due, [NOTE]
+	 * [DUMP_CAUSE, [DUMP_TIME, TRIGGER]] while a dump is due, [NOTE]
 	 */
 	TM_CMD_SESSION_GET,
 	/* SESSION, NOTE */
@@ -181,6 +181,7 @@ enum tm_attribute {
 	TM_A_RESERVED_SIZE, /* u64 */
 	TM_A_RESERVED_HELD, /* flag: it holds an earlier boot's sessions */
 	TM_A_CANCEL_KEY, /* string: a field of the second that voids a beginning */
+	TM_A_DUMP_TIME, /* u64, the clock at the first request that is still due */
 	__TM_A_END
 };
 
@@ -197,8 +198,9 @@ enum tm_state {
 
 /*
  * Why a dump is due. An oops freezes the session. For other causes it records
- * on, but keeps the newer half of each ring until DUMP_DONE, and counts what
- * no longer fits as lost.
+ * on, and overwrites. Until DUMP_DONE, a ring that is about to overwrite the
+ * request's moment is copied if that can be done in time, and RANGE and COPY
+ * then give the copy.
  */
 enum tm_cause {
 	TM_ON_WARN = 1,

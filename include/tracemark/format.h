@@ -125,6 +125,7 @@ enum tm_log_type {
 	TM_LOG_CHANNEL, /* struct tm_log_channel, then its context's descriptor */
 	TM_LOG_EVENT, /* the descriptor of an event that the channel records */
 	TM_LOG_FOLLOW, /* a __u64: a process to which the session is limited */
+	TM_LOG_DRIFT, /* struct tm_log_drift */
 };
 
 struct tm_log_entry {
@@ -159,6 +160,16 @@ struct tm_log_session {
 	char name[TM_NAME_SIZE];
 	char hostname[72];
 	char release[72];
+};
+
+/*
+ * A point that ties the TSC to the kernel's time, which NTP slews. Straight lines
+ * between the points, and beyond the outer ones, give that time to 0.2 ms. A
+ * session that stamps by the TSC begins with two; both members only rise.
+ */
+struct tm_log_drift {
+	__aligned_u64 time; /* by the session's clock */
+	__aligned_u64 boot_ns; /* CLOCK_BOOTTIME, which no step moves */
 };
 
 struct tm_log_channel {

@@ -117,6 +117,10 @@ static __always_inline unsigned char interrupt_context_level(void)
 #define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, 1)
 #endif
 
+#ifndef TM_HAS_TRACE_EVENT_FL_DYNAMIC
+#define TRACE_EVENT_FL_DYNAMIC 0
+#endif
+
 /* The elements of a struct trace_event_fields that is an array; else 0 */
 #ifdef TM_HAS_field_len
 #define tm_field_length(field) ((field)->len)

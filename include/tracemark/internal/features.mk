@@ -4,11 +4,13 @@
 
 # NAME, if the header include/HEADER matches REGEX or, without one, has that word
 tm-test = $(if $(shell grep -Es '$(or $(3),\<$(1)\>)' $(srctree)/include/$(2)),$(1))
-# NAME, if modules may call it
-tm-exported = $(if $(shell grep -sw $(1) $(objtree)/Module.symvers),$(1))
+# NAME, if any module may call it
+tm-exported = $(if $(shell grep -sw $(1) $(objtree)/Module.symvers | grep -v module:),$(1))
 
 TM_FEATURES := $(strip \
 	$(call tm-exported,ftrace_free_filter) \
+	$(call tm-exported,e820__mapped_raw_any) \
+	$(call tm-test,TRACE_EVENT_FL_DYNAMIC,linux/trace_events.h) \
 	$(call tm-test,register_syscore_ops,linux/syscore_ops.h) \
 	$(call tm-test,GENL_MCAST_CAP_SYS_ADMIN,net/genetlink.h) \
 	$(call tm-test,kmsg_dump_iter,linux/kmsg_dump.h) \

@@ -7,6 +7,16 @@
 #include <linux/tracepoint.h>
 #include <tracemark/internal/source.h>
 
+/*
+ * A probe, as the untyped pointer that tracepoint_probe_register() takes. The
+ * build fails unless its type is exactly what that tracepoint calls, since any
+ * other traps on a kernel with kCFI or FineIBT.
+ */
+#define TM_CHECKED_PROBE(tracepoint, probe)                                \
+	((void *)(probe) + BUILD_BUG_ON_ZERO(!__same_type(                 \
+				   check_trace_callback_type_##tracepoint, \
+				   void(typeof(&(probe))))))
+
 struct tm_tracepoint {
 	/* The part of its name after the colon names the tracepoint. */
 	struct tm_event event;
