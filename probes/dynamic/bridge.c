@@ -64,6 +64,9 @@ static int add_event(struct trace_event_call *call)
 	if (!(call->flags & TRACE_EVENT_FL_TRACEPOINT) ||
 	    !call->class->perf_probe)
 		return -EOPNOTSUPP;
+	/* The kernel frees such an event with no word to us. */
+	if (call->flags & TRACE_EVENT_FL_DYNAMIC)
+		return -ESTALE;
 	if (is_known(call))
 		return 0;
 
@@ -194,10 +197,14 @@ static int declare(const char *name, const void *data, size_t size,
 	if (err == -EOPNOTSUPP)
 		NL_SET_ERR_MSG(extack,
 			       "only events of tracepoints can be bridged");
+	else if (err == -ESTALE)
+		NL_SET_ERR_MSG(
+			extack,
+			"a program's own event can be deleted at any moment, so it cannot be bridged");
 	else if (err && err != -ENOMEM)
 		NL_SET_ERR_MSG(extack,
 			       "the event is beyond the bridge's limits");
-	return err;
+	return err == -ESTALE ? -EOPNOTSUPP : err;
 }
 
 static const struct tm_provider provider = {

@@ -7,9 +7,9 @@
 #define pr_fmt(fmt) "tracemark: " fmt
 
 #include <linux/completion.h>
-#include <linux/cpuhotplug.h>
 #include <linux/module.h>
 #include <linux/workqueue.h>
+#include <tracemark/internal/hotplug.h>
 
 #include "bridge.h"
 
@@ -21,7 +21,6 @@ struct bridge_cpu {
 };
 
 static DEFINE_PER_CPU(struct bridge_cpu, bridge_cpus);
-static enum cpuhp_state hotplug_state;
 
 static int anchor_register(struct trace_event_call *call,
 			   enum trace_reg request, void *data)
@@ -116,15 +115,16 @@ static void renew_counter(struct work_struct *work)
  * Opening a counter takes a mutex whose holder may be waiting for this very
  * hotplug operation. So a worker does it, and we wait for it, but not for ever.
  */
-static int cpu_arrived(unsigned int cpu)
+static void cpu_arrived(struct tm_hotplug *hotplug, unsigned int cpu)
 {
 	struct bridge_cpu *self = per_cpu_ptr(&bridge_cpus, cpu);
 
 	reinit_completion(&self->renewed);
 	queue_work(system_dfl_wq, &self->renewal);
 	wait_for_completion_timeout(&self->renewed, HZ);
-	return 0;
 }
+
+static struct tm_hotplug hotplug = { .online = cpu_arrived };
 
 struct hlist_head __percpu *bridge_perf_lists(void)
 {
@@ -134,7 +134,6 @@ struct hlist_head __percpu *bridge_perf_lists(void)
 int bridge_perf_init(void)
 {
 	unsigned int cpu;
-	int state;
 
 	for_each_possible_cpu(cpu) {
 		struct bridge_cpu *self = per_cpu_ptr(&bridge_cpus, cpu);
@@ -143,14 +142,14 @@ int bridge_perf_init(void)
 		INIT_WORK(&self->renewal, renew_counter);
 		init_completion(&self->renewed);
 	}
-	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN,
-				  "tracemark/bridge:online", cpu_arrived, NULL);
-	if (state < 0)
-		return state;
-	hotplug_state = state;
+	tm_hotplug_add(&hotplug);
+	for_each_online_cpu(cpu) {
+		struct work_struct *renewal =
+			&per_cpu_ptr(&bridge_cpus, cpu)->renewal;
 
-	for_each_possible_cpu(cpu)
-		flush_work(&per_cpu_ptr(&bridge_cpus, cpu)->renewal);
+		queue_work(system_dfl_wq, renewal);
+		flush_work(renewal);
+	}
 	if (bridge_perf_lists())
 		return 0;
 	bridge_perf_exit();
@@ -161,7 +160,7 @@ void bridge_perf_exit(void)
 {
 	unsigned int cpu;
 
-	cpuhp_remove_state_nocalls(hotplug_state);
+	tm_hotplug_remove(&hotplug);
 	for_each_possible_cpu(cpu) {
 		struct bridge_cpu *self = per_cpu_ptr(&bridge_cpus, cpu);
 

@@ -45,8 +45,9 @@ struct declaration {
 	unsigned int nr_functions;
 };
 
-/* Guards these. The core's mutex, which guards the hooks, is taken after it. */
-static DEFINE_MUTEX(functions_lock);
+/* The order is functions_lock, the core's mutex, hooks_lock. */
+static DEFINE_MUTEX(hooks_lock);
+static DEFINE_MUTEX(functions_lock); /* guards the rest */
 static DEFINE_HASHTABLE(functions, 10);
 static LIST_HEAD(declarations);
 static unsigned int nr_functions;
@@ -70,8 +71,9 @@ static bool enter(const struct hook *hook, unsigned long caller, u32 *cookie)
 {
 	const struct function *function = hook->user;
 
-	if (READ_ONCE(function->entry_on))
-		record(&function->entry, hook, caller);
+	if (!READ_ONCE(function->entry_on))
+		return READ_ONCE(function->exit_on);
+	record(&function->entry, hook, caller);
 	return true;
 }
 
@@ -85,16 +87,46 @@ static void leave(const struct hook *hook, unsigned long result, u32 cookie)
 
 static const struct hook_ops recorder = { .enter = enter, .leave = leave };
 
+static bool is_needless(const struct function *function)
+{
+	return function->hook->on && !function->entry_on && !function->exit_on;
+}
+
+static void unhook_if_needless(struct function *function)
+{
+	mutex_lock(&hooks_lock);
+	if (is_needless(function))
+		hook_disable(function->hook);
+	mutex_unlock(&hooks_lock);
+}
+
+/* A worker takes hooks off, so that stopping a session waits for no other CPU. */
+static void sweep(struct work_struct *work)
+{
+	struct function *function;
+	unsigned int bucket;
+
+	hooks_await_cpus();
+	mutex_lock(&functions_lock);
+	hash_for_each(functions, bucket, function, by_address)
+		unhook_if_needless(function);
+	mutex_unlock(&functions_lock);
+}
+
+static DECLARE_WORK(sweep_work, sweep);
+
 /* Switches one of the two events; the hook is on while either is. */
 static int switch_event(struct function *function, bool *event_on, bool on)
 {
 	int err = on ? symbol_check_lockdown(NULL) : 0;
 
+	mutex_lock(&hooks_lock);
 	if (on && !err && !function->hook->on)
 		err = hook_enable(function->hook);
 	WRITE_ONCE(*event_on, on && !err);
-	if (!function->entry_on && !function->exit_on)
-		hook_disable(function->hook);
+	if (is_needless(function))
+		queue_work(system_dfl_wq, &sweep_work);
+	mutex_unlock(&hooks_lock);
 	return err;
 }
 
@@ -115,7 +147,12 @@ static void entry_disable(struct tm_event *event)
 /* Each missed call counts once, though it may lack both its events. */
 static u64 entry_missed(struct tm_event *event)
 {
-	return hook_missed(container_of(event, struct function, entry)->hook);
+	u64 missed;
+
+	mutex_lock(&hooks_lock);
+	missed = hook_missed(container_of(event, struct function, entry)->hook);
+	mutex_unlock(&hooks_lock);
+	return missed;
 }
 
 static int exit_enable(struct tm_event *event)
@@ -191,6 +228,7 @@ static int add_function(struct hook *hook)
 
 unregister:
 	tm_event_unregister(&function->exit);
+	unhook_if_needless(function);
 	tm_synchronize();
 free:
 	hook->user = NULL;
@@ -213,6 +251,7 @@ static void remove_functions(const struct module *module)
 			continue;
 		tm_event_unregister(&function->entry);
 		tm_event_unregister(&function->exit);
+		unhook_if_needless(function);
 		hash_del(&function->by_address);
 		hlist_add_head(&function->by_address, &removed);
 	}
@@ -310,12 +349,28 @@ static const struct tm_provider provider = {
 	.declare = declare,
 };
 
+static bool has_hooks_on(const struct module *module)
+{
+	const struct function *function;
+	unsigned int bucket;
+	bool found = false;
+
+	mutex_lock(&functions_lock);
+	hash_for_each(functions, bucket, function, by_address)
+		found |= READ_ONCE(function->hook->on) &&
+			 hook_is_in(function->hook, module);
+	mutex_unlock(&functions_lock);
+	return found;
+}
+
 static int module_changed(struct notifier_block *block, unsigned long state,
 			  void *module)
 {
 	if (state != MODULE_STATE_GOING)
 		return NOTIFY_DONE;
 	profile_forget(module);
+	if (has_hooks_on(module))
+		hooks_await_cpus();
 	mutex_lock(&functions_lock);
 	remove_functions(module);
 	mutex_unlock(&functions_lock);
@@ -352,6 +407,8 @@ static void __exit function_exit(void)
 	tm_provider_unregister(&provider);
 	profile_device_unregister();
 	unregister_module_notifier(&module_notifier);
+	/* No event is enabled, so this leaves no hook on. */
+	flush_work(&sweep_work);
 	remove_functions(NULL);
 }
 

@@ -3,6 +3,7 @@
 #include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "hooks.h"
 #include "symbol.h"
@@ -105,4 +106,31 @@ void hook_set_destroy(struct hook_set *set)
 bool hook_is_in(const struct hook *hook, const struct module *module)
 {
 	return hook->address && within_module(hook->address, module);
+}
+
+struct visit {
+	struct work_struct work;
+	struct completion done;
+};
+
+static void arrive(struct work_struct *work)
+{
+	complete(&container_of(work, struct visit, work)->done);
+}
+
+void hooks_await_cpus(void)
+{
+	struct visit visit;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		INIT_WORK_ONSTACK(&visit.work, arrive);
+		init_completion(&visit.done);
+		queue_work_on(cpu, system_highpri_wq, &visit.work);
+		/* In steps, since this is no hung task for the kernel to report. */
+		while (!wait_for_completion_timeout(&visit.done, 10 * HZ))
+			;
+		flush_work(&visit.work);
+		destroy_work_on_stack(&visit.work);
+	}
 }

@@ -84,6 +84,13 @@ int hook_enable(struct hook *hook);
 /* When a set's last hook goes off, no handler is left running. */
 void hook_disable(struct hook *hook);
 
+/*
+ * To take hooks off, the kernel runs a task on every CPU while it holds locks
+ * that even modprobe needs, and a real-time task can make that last for ever.
+ * This waits, with no lock, until that would not take long. Call it first.
+ */
+void hooks_await_cpus(void);
+
 /* Quicker than one by one. A hook that will not go on stays off. */
 void hook_set_enable(struct hook_set *set);
 void hook_set_disable(struct hook_set *set);

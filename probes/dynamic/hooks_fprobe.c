@@ -5,6 +5,7 @@
 #include <linux/uaccess.h>
 
 #include "hooks.h"
+#include "pool.h"
 
 static int on_entry(struct fprobe *probe, unsigned long site,
 		    unsigned long caller, struct pt_regs *regs, void *call)
@@ -40,13 +41,18 @@ static void find_site(struct hook *hook)
 
 static int start(struct hook_set *set, unsigned long *sites, int count)
 {
+	int places = pool_places(clamp(256 * set->count, 1024U, 8192U) +
+					 4 * num_online_cpus(),
+				 1);
+
+	if (places < 0)
+		return places;
 	set->missed_seen = 0;
 	set->probe = (struct fprobe){
 		.entry_handler = on_entry,
 		.exit_handler = on_exit,
 		.entry_data_size = sizeof(struct hooked_call),
-		.nr_maxactive = clamp(256 * set->count, 1024U, 8192U) +
-				4 * num_possible_cpus(),
+		.nr_maxactive = places,
 	};
 	return register_fprobe_ips(&set->probe, sites, count);
 }

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 
 #include "hooks.h"
+#include "pool.h"
 
 #define BATCH 64
 
@@ -28,16 +29,21 @@ static int on_exit(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 static int add_probe(struct hook *hook)
 {
+	unsigned int count = hook->set->count;
+	int places = pool_places(clamp(65536 / count, 128U, 1024U) +
+					 4 * num_online_cpus(),
+				 count);
 	int err;
 
+	if (places < 0)
+		return places;
 	hook->probe = (struct kretprobe){
 		.kp.addr = (kprobe_opcode_t *)hook->address,
 		.kp.flags = KPROBE_FLAG_DISABLED,
 		.entry_handler = on_entry,
 		.handler = on_exit,
 		.data_size = sizeof(struct hooked_call),
-		.maxactive = clamp(65536 / hook->set->count, 128U, 1024U) +
-			     4 * num_possible_cpus(),
+		.maxactive = places,
 	};
 	err = register_kretprobe(&hook->probe);
 	hook->registered = !err;

@@ -7,14 +7,23 @@
 #include <tracemark/declare.h>
 #include <tracemark/internal/source.h>
 
+#include "pool.h"
 #include "symbol.h"
 
 #define MAX_STRING 256
 #define MIN_PENDING_RETURNS 1024U
+#define USUAL_RETURN_PROBES 64 /* pools are sized so that this many fit */
+
+/* One registration with the kernel */
+struct hook {
+	struct kretprobe kretprobe; /* for an entry, only its kp */
+	struct probe *probe;
+	struct llist_node retired;
+};
 
 struct probe {
 	struct tm_event event;
-	struct kretprobe hook; /* for an entry, only its kp */
+	struct hook *hook; /* or NULL */
 	bool at_return;
 	bool armed;
 	u64 missed; /* by earlier registrations of the hook */
@@ -114,73 +123,116 @@ static __always_inline void record(const struct probe *probe,
 
 static int on_entry(struct kprobe *kp, struct pt_regs *regs)
 {
-	record(container_of(kp, struct probe, hook.kp), regs, false);
+	record(container_of(kp, struct hook, kretprobe.kp)->probe, regs, false);
 	return 0;
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct kretprobe *hook = get_kretprobe(instance);
+	struct kretprobe *kretprobe = get_kretprobe(instance);
 
-	if (hook)
-		record(container_of(hook, struct probe, hook), regs, true);
+	/* Calls that began under a hook since retired return to it. */
+	if (kretprobe && !kprobe_disabled(&kretprobe->kp))
+		record(container_of(kretprobe, struct hook, kretprobe)->probe,
+		       regs, true);
 	return 0;
 }
 
 static u64 missed_so_far(const struct probe *probe)
 {
-	return probe->missed + READ_ONCE(probe->hook.kp.nmissed) +
-	       READ_ONCE(probe->hook.nmissed);
+	const struct hook *hook = probe->hook;
+
+	if (!hook)
+		return probe->missed;
+	return probe->missed + READ_ONCE(hook->kretprobe.kp.nmissed) +
+	       READ_ONCE(hook->kretprobe.nmissed);
 }
+
+static void free_hook(struct hook *hook)
+{
+	if (hook->probe->at_return)
+		unregister_kretprobe(&hook->kretprobe);
+	else
+		unregister_kprobe(&hook->kretprobe.kp);
+	kfree(hook);
+}
+
+static LLIST_HEAD(retired_hooks);
+
+/* Unregistering waits for a grace period, which nobody else must wait for. */
+static void free_retired(struct work_struct *work)
+{
+	struct hook *hook, *next;
+
+	llist_for_each_entry_safe(hook, next, llist_del_all(&retired_hooks),
+				  retired)
+		free_hook(hook);
+}
+
+static DECLARE_WORK(retire_work, free_retired);
 
 static void unhook(struct probe *probe)
 {
-	if (probe->at_return)
-		unregister_kretprobe(&probe->hook);
-	else
-		unregister_kprobe(&probe->hook.kp);
+	disable_kprobe(&probe->hook->kretprobe.kp);
 	probe->missed = missed_so_far(probe);
-	memset(&probe->hook, 0, sizeof(probe->hook));
+	llist_add(&probe->hook->retired, &retired_hooks);
+	probe->hook = NULL;
+	queue_work(system_dfl_wq, &retire_work);
+}
+
+static int register_hook(struct hook *hook)
+{
+	struct kretprobe *kretprobe = &hook->kretprobe;
+
+	kretprobe->kp.symbol_name = strchr(hook->probe->name, ':') + 1;
+	kretprobe->kp.flags = KPROBE_FLAG_DISABLED;
+	if (!hook->probe->at_return) {
+		kretprobe->kp.pre_handler = on_entry;
+		return register_kprobe(&kretprobe->kp);
+	}
+	kretprobe->handler = on_return;
+	kretprobe->maxactive =
+		pool_places(max(MIN_PENDING_RETURNS, 4 * num_online_cpus()),
+			    USUAL_RETURN_PROBES);
+	return kretprobe->maxactive < 0 ? kretprobe->maxactive :
+					  register_kretprobe(kretprobe);
 }
 
 /*
- * Registers the hook, disabled. Code that is hidden from ftrace is refused, as
+ * Registers a hook, disabled. Code that is hidden from ftrace is refused, as
  * tracefs refuses it: it may run where no probe can.
  */
-static int hook(struct probe *probe)
+static struct hook *create_hook(struct probe *probe)
 {
-	struct kprobe *kp = &probe->hook.kp;
+	struct hook *hook = kzalloc(sizeof(*hook), GFP_KERNEL);
+	struct kprobe *kp;
 	int err;
 
-	kp->symbol_name = strchr(probe->name, ':') + 1;
-	kp->flags = KPROBE_FLAG_DISABLED;
-	if (probe->at_return) {
-		probe->hook.handler = on_return;
-		probe->hook.maxactive =
-			max(MIN_PENDING_RETURNS, 4 * num_possible_cpus());
-		err = register_kretprobe(&probe->hook);
-	} else {
-		kp->pre_handler = on_entry;
-		err = register_kprobe(kp);
-	}
+	if (!hook)
+		return ERR_PTR(-ENOMEM);
+	hook->probe = probe;
+	err = register_hook(hook);
 	if (err) {
-		memset(&probe->hook, 0, sizeof(probe->hook));
-		return err;
+		kfree(hook);
+		return ERR_PTR(err);
 	}
+	kp = &hook->kretprobe.kp;
 	if (symbol_may_be_hooked((unsigned long)kp->addr, false) &&
 	    (kprobe_ftrace(kp) || !IS_ENABLED(CONFIG_KPROBES_ON_FTRACE)))
-		return 0;
-	unhook(probe);
-	return -EINVAL;
+		return hook;
+	free_hook(hook);
+	return ERR_PTR(-EINVAL);
 }
 
 static int arm(struct probe *probe)
 {
-	int err = symbol_check_lockdown(NULL) ?: hook(probe);
+	int err = symbol_check_lockdown(NULL);
+	struct hook *hook = err ? ERR_PTR(err) : create_hook(probe);
 
-	if (err)
-		return err;
-	err = enable_kprobe(&probe->hook.kp);
+	if (IS_ERR(hook))
+		return PTR_ERR(hook);
+	probe->hook = hook;
+	err = enable_kprobe(&hook->kretprobe.kp);
 	if (err)
 		unhook(probe);
 	return err;
@@ -203,7 +255,7 @@ static void probe_disable(struct tm_event *event)
 	struct probe *probe = container_of(event, struct probe, event);
 
 	mutex_lock(&arm_lock);
-	if (probe->hook.kp.addr)
+	if (probe->hook)
 		unhook(probe);
 	probe->armed = false;
 	mutex_unlock(&arm_lock);
@@ -235,9 +287,9 @@ static int module_changed(struct notifier_block *block, unsigned long state,
 		return NOTIFY_DONE;
 	mutex_lock(&arm_lock);
 	list_for_each_entry(probe, &probes, list) {
-		if (kprobe_gone(&probe->hook.kp))
+		if (probe->hook && kprobe_gone(&probe->hook->kretprobe.kp))
 			unhook(probe);
-		if (probe->armed && !probe->hook.kp.addr)
+		if (probe->armed && !probe->hook)
 			arm(probe);
 	}
 	mutex_unlock(&arm_lock);
@@ -280,13 +332,15 @@ static int add_probe(struct probe *probe, struct netlink_ext_ack *extack)
 {
 	struct tm_field_spec fields[TM_MAX_ARGUMENTS];
 	char trace_name[TM_EVENT_NAME_SIZE];
+	struct hook *trial;
 	int err;
 
 	if (!describe(probe, fields)) {
 		NL_SET_ERR_MSG(extack, "an argument is malformed");
 		return -EINVAL;
 	}
-	err = hook(probe);
+	trial = create_hook(probe);
+	err = PTR_ERR_OR_ZERO(trial);
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG(extack, "the kernel has no such function");
 	else if (err && err != -ENOMEM)
@@ -295,7 +349,7 @@ static int add_probe(struct probe *probe, struct netlink_ext_ack *extack)
 			"the function cannot be probed, as the kernel hides it from tracing or it is the tracer's own; try its caller");
 	if (err)
 		return err;
-	unhook(probe);
+	free_hook(trial);
 
 	strscpy(trace_name, probe->name, sizeof(trace_name));
 	strreplace(trace_name, ':', '_');
@@ -399,6 +453,7 @@ static void __exit kprobe_source_exit(void)
 	unregister_module_notifier(&module_notifier);
 	list_for_each_entry(probe, &probes, list)
 		tm_event_unregister(&probe->event);
+	flush_work(&retire_work);
 	tm_synchronize();
 	list_for_each_entry_safe(probe, next, &probes, list)
 		kfree(probe);

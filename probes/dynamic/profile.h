@@ -80,7 +80,9 @@ extern const struct hook_ops profile_hook_ops;
 
 /* Hooks everything and calibrates. ENOENT: no function could be hooked. */
 int profile_start(struct profile *profile);
-/* Completes the summary. Nothing touches the profile once it has returned. */
+/* Ends the counting, and leaves the hooks on. */
+void profile_pause(struct profile *profile);
+/* Then completes the summary. Nothing touches the profile once it has returned. */
 void profile_stop(struct profile *profile);
 
 /* Does nothing, and is the tracer's only function that can be hooked. */

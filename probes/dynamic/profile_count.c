@@ -7,10 +7,13 @@
  * out of a hook. That is constant, and is measured on an empty function.
  */
 #include <linux/hash.h>
-#include <linux/perf_event.h>
+#include <linux/interrupt.h>
 #include <linux/sched/clock.h>
-#include <linux/tracepoint.h>
-#include <tracemark/internal/source.h>
+#include <trace/events/irq.h>
+#include <trace/events/sched.h>
+#include <asm/trace/irq_vectors.h>
+#include <tracemark/internal/counter.h>
+#include <tracemark/internal/tracepoint.h>
 
 #include "profile.h"
 
@@ -28,8 +31,7 @@ static __always_inline u64 read_counter(struct perf_event *counter)
 {
 	if (!counter)
 		return 0;
-	if (counter->state == PERF_EVENT_STATE_ACTIVE)
-		counter->pmu->read(counter);
+	tm_counter_update(counter);
 	return local64_read(&counter->count);
 }
 
@@ -233,9 +235,9 @@ static void leave(const struct hook *hook, unsigned long result, u32 parent)
 
 const struct hook_ops profile_hook_ops = { .enter = enter, .leave = leave };
 
-/* Interrupts and the scheduler. Probes name only the arguments they use. */
+/* Interrupts and the scheduler */
 
-static void on_interrupt_entry(void *profile)
+static void enter_interrupt(void *profile)
 {
 	struct profile_task *state;
 	struct move move;
@@ -257,7 +259,7 @@ static u64 time_since(u64 then)
 	return max_t(s64, local_clock() - then, 0);
 }
 
-static void on_interrupt_exit(void *profile)
+static void leave_interrupt(void *profile)
 {
 	struct profile_task *state;
 	struct move move;
@@ -275,8 +277,38 @@ static void on_interrupt_exit(void *profile)
 	end_move(&move);
 }
 
-static void on_switch(void *profile, bool preempt, struct task_struct *prev,
-		      struct task_struct *next)
+static void on_irq_entry(void *profile, int irq, struct irqaction *action)
+{
+	enter_interrupt(profile);
+}
+
+static void on_irq_exit(void *profile, int irq, struct irqaction *action,
+			int result)
+{
+	leave_interrupt(profile);
+}
+
+static void on_softirq_entry(void *profile, unsigned int number)
+{
+	enter_interrupt(profile);
+}
+
+static void on_softirq_exit(void *profile, unsigned int number)
+{
+	leave_interrupt(profile);
+}
+
+static void on_vector_entry(void *profile, int vector)
+{
+	enter_interrupt(profile);
+}
+
+static void on_vector_exit(void *profile, int vector)
+{
+	leave_interrupt(profile);
+}
+
+static void on_switch(void *profile, TM_SCHED_SWITCH_PROTO)
 {
 	struct profile_task *state;
 	struct move move;
@@ -307,7 +339,8 @@ static void on_fork(void *data, struct task_struct *parent,
 		follow(profile, child);
 }
 
-static void on_exec(void *data, struct task_struct *task)
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
+		    struct linux_binprm *program)
 {
 	struct profile *profile = data;
 
@@ -315,34 +348,53 @@ static void on_exec(void *data, struct task_struct *task)
 		follow(profile, task);
 }
 
+#define PROBE(tracepoint, probe)                                 \
+	{                                                        \
+#tracepoint, TM_CHECKED_PROBE(tracepoint, probe) \
+	}
+
+/* Which vectors there are depends on the configuration, but all are of one class. */
+#define VECTOR(name)                                                       \
+	{ #name "_entry",                                                  \
+	  TM_CHECKED_PROBE(local_timer_entry, on_vector_entry) },          \
+	{                                                                  \
+#name "_exit",                                             \
+			TM_CHECKED_PROBE(local_timer_exit, on_vector_exit) \
+	}
+
+static const struct {
+	const char *tracepoint;
+	void *probe;
+} probes[] = {
+	PROBE(sched_switch, on_switch),
+	PROBE(sched_process_fork, on_fork),
+	PROBE(sched_process_exec, on_exec),
+	PROBE(irq_handler_entry, on_irq_entry),
+	PROBE(irq_handler_exit, on_irq_exit),
+	PROBE(softirq_entry, on_softirq_entry),
+	PROBE(softirq_exit, on_softirq_exit),
+#ifdef CONFIG_X86_LOCAL_APIC
+	VECTOR(local_timer),
+	VECTOR(reschedule),
+	VECTOR(irq_work),
+	VECTOR(call_function),
+	VECTOR(call_function_single),
+	VECTOR(spurious_apic),
+	VECTOR(error_apic),
+	VECTOR(thermal_apic),
+	VECTOR(threshold_apic),
+	VECTOR(deferred_error_apic),
+	VECTOR(x86_platform_ipi),
+#endif
+};
+
 static void *probe_for(const char *tracepoint)
 {
-	static const char *const interrupts[] = {
-		"irq_handler",	       "softirq",	 "local_timer",
-		"reschedule",	       "irq_work",	 "call_function",
-		"spurious_apic",       "error_apic",	 "call_function_single",
-		"thermal_apic",	       "threshold_apic", "x86_platform_ipi",
-		"deferred_error_apic",
-	};
 	unsigned int i;
 
-	if (!strcmp(tracepoint, "sched_switch"))
-		return on_switch;
-	if (!strcmp(tracepoint, "sched_process_fork"))
-		return on_fork;
-	if (!strcmp(tracepoint, "sched_process_exec"))
-		return on_exec;
-	for (i = 0; i < ARRAY_SIZE(interrupts); i++) {
-		const char *rest =
-			tracepoint + str_has_prefix(tracepoint, interrupts[i]);
-
-		if (rest == tracepoint)
-			continue;
-		if (!strcmp(rest, "_entry"))
-			return on_interrupt_entry;
-		if (!strcmp(rest, "_exit"))
-			return on_interrupt_exit;
-	}
+	for (i = 0; i < ARRAY_SIZE(probes); i++)
+		if (!strcmp(tracepoint, probes[i].tracepoint))
+			return probes[i].probe;
 	return NULL;
 }
 
@@ -517,13 +569,21 @@ int profile_start(struct profile *profile)
 	return 0;
 }
 
+void profile_pause(struct profile *profile)
+{
+	struct tm_profile_summary *summary = &profile->summary;
+
+	if (!profile->counting)
+		return;
+	WRITE_ONCE(profile->counting, false);
+	summary->missed_calls = missed_so_far(profile) - summary->missed_calls;
+}
+
 void profile_stop(struct profile *profile)
 {
 	struct tm_profile_summary *summary = &profile->summary;
 	unsigned int cpu;
 
-	WRITE_ONCE(profile->counting, false);
-	summary->missed_calls = missed_so_far(profile) - summary->missed_calls;
 	unhook(profile);
 	summary->missed_tasks = atomic_long_read(&profile->missed_tasks);
 	for_each_possible_cpu(cpu)

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
+#include <tracemark/internal/memory.h>
 
 #include "profile.h"
 #include "symbol.h"
@@ -35,9 +36,15 @@ static void free_profile(struct profile *profile)
 
 static struct profile *alloc_profile(void)
 {
-	struct profile *profile = vzalloc(sizeof(*profile));
+	const size_t counts_size =
+		(TM_PROFILE_NODES + 1) * sizeof(struct profile_counts);
+	struct profile *profile;
 	unsigned int cpu;
 
+	if (sizeof(*profile) + (u64)counts_size * num_present_cpus() >
+	    tm_memory_spare())
+		return NULL;
+	profile = vzalloc(sizeof(*profile));
 	if (!profile)
 		return NULL;
 	profile->cpus = alloc_percpu(struct profile_cpu);
@@ -48,9 +55,7 @@ static struct profile *alloc_profile(void)
 	for_each_present_cpu(cpu) {
 		struct profile_cpu *state = per_cpu_ptr(profile->cpus, cpu);
 
-		state->counts = vzalloc_node((TM_PROFILE_NODES + 1) *
-						     sizeof(*state->counts),
-					     cpu_to_node(cpu));
+		state->counts = vzalloc_node(counts_size, cpu_to_node(cpu));
 		if (!state->counts) {
 			free_profile(profile);
 			return NULL;
@@ -160,8 +165,15 @@ static int start_from_user(struct file *file, void __user *argument)
 	return err;
 }
 
+/* It lets go of profile_lock for a while. */
 static void stop(struct profile *profile)
 {
+	if (profile != running)
+		return;
+	profile_pause(profile);
+	mutex_unlock(&profile_lock);
+	hooks_await_cpus();
+	mutex_lock(&profile_lock);
 	if (profile != running)
 		return;
 	profile_stop(profile);

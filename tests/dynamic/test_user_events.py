@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Events that the kernel frees with no notice, as it does a program's."""
+
+import pytest
+
+TRACING = "/sys/kernel/tracing"
+
+
+@pytest.mark.kernel("debug")
+def test_bridge_keeps_no_event_that_can_be_deleted(guest):
+    guest.run(f"echo 'u:fleeting u32 n' >>{TRACING}/dynamic_events")
+    try:
+        refusal = guest.run("tracectl create -o a -e user_events:fleeting", check=False)
+        guest.run("tracectl create wide -o b -e '*:fleeting,irq:softirq_entry'")
+    finally:
+        guest.run(f"echo '-:fleeting' >>{TRACING}/dynamic_events")
+    guest.run("tracectl start wide; tracectl stop wide")
+
+    assert refusal.status == 1
+    assert "deleted at any moment" in refusal.stderr
