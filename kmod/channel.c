@@ -7,10 +7,12 @@
 
 #include "buffer.h"
 #include "channel.h"
+#include "clock.h"
 #include "mutex.h"
 #include "notice.h"
 #include "rules.h"
 #include "session.h"
+#include "store.h"
 #include "type.h"
 
 static struct tm_channel *channel_of(const struct tm_sink *sink)
@@ -50,8 +52,7 @@ static __always_inline void store(struct tm_channel *channel,
 
 	if (!ring)
 		return;
-	if (tm_ring_try_reserve(ring, id, size, &slot) ||
-	    tm_ring_try_reserve_timed(ring, *id, size, &slot)) {
+	if (tm_ring_try_reserve(ring, id, size, &slot)) {
 		fill(slot.payload, hit, context, context_size);
 		tm_ring_commit(&slot);
 	} else if (tm_ring_reserve(ring, *id, size, &claim)) {
@@ -61,25 +62,27 @@ static __always_inline void store(struct tm_channel *channel,
 }
 
 static noinline void store_with_context(struct tm_channel *channel,
-					const struct tm_hit *hit)
+					const struct tm_hit *hit,
+					const struct module *probes)
 {
 	u8 context[TM_CONTEXT_MAX_SIZE];
 
 	store(channel, hit, context,
-	      tm_context_fill(&channel->context, context));
+	      tm_context_fill(&channel->context, context, probes));
 }
 
-static void record(struct tm_channel *channel, const struct tm_hit *hit)
+static void record(struct tm_channel *channel, const struct tm_hit *hit,
+		   const struct module *probes)
 {
 	if (tm_context_is_empty(&channel->context))
 		store(channel, hit, NULL, 0);
 	else
-		store_with_context(channel, hit);
+		store_with_context(channel, hit, probes);
 }
 
 static void deliver(const struct tm_sink *sink, const struct tm_hit *hit)
 {
-	record(channel_of(sink), hit);
+	record(channel_of(sink), hit, sink->event->owner);
 }
 
 static void lose(const struct tm_sink *sink)
@@ -113,7 +116,16 @@ static int declare(struct tm_channel *channel, struct tm_type *type)
 
 static int prepare(struct tm_sink *sink)
 {
-	return declare(channel_of(sink), sink->type);
+	struct tm_channel *channel = channel_of(sink);
+
+	if (tm_context_is_fixed(&channel->context)) {
+		sink->rings = channel->rings;
+		sink->id = sink->descriptor->id;
+		sink->contexts = channel->context.which;
+		sink->context_size = tm_context_fixed_size(sink->contexts);
+		sink->take = tm_store_for(sink, channel->session->clock->kind);
+	}
+	return declare(channel, sink->type);
 }
 
 static const struct tm_subscriber_ops channel_ops = {
@@ -145,7 +157,7 @@ int tm_channel_mark(struct tm_channel *channel, const char *text)
 				      strlen(text) + 1 };
 
 		preempt_disable();
-		record(channel, &hit);
+		record(channel, &hit, NULL);
 		preempt_enable();
 	}
 	tm_type_put(type);
@@ -284,8 +296,6 @@ struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 		tm_channel_free(channel);
 		return ERR_PTR(err);
 	}
-	if (tm_context_is_empty(&channel->context))
-		channel->subscriber.rings = channel->rings;
 	return channel;
 }
 

@@ -48,14 +48,20 @@ static u8 irq_state(void)
 	       (in_nmi() ? TM_IRQ_IN_NMI : 0);
 }
 
-static void *put_stack(void *at)
+static bool is_tracers(unsigned long address, const struct module *probes)
+{
+	return within_module(address, THIS_MODULE) ||
+	       (probes && within_module(address, probes));
+}
+
+static void *put_stack(void *at, const struct module *probes)
 {
 	unsigned long *frames = at + sizeof(u16);
 	unsigned int count, own = 0;
 
 	count = stack_trace_save(frames, TM_MAX_STACK + TM_CONTEXT_SPARE_FRAMES,
 				 0);
-	while (own < count && within_module(frames[own], THIS_MODULE))
+	while (own < count && is_tracers(frames[own], probes))
 		own++;
 	count = min_t(unsigned int, count - own, TM_MAX_STACK);
 	memmove(frames, frames + own, count * sizeof(*frames));
@@ -63,35 +69,13 @@ static void *put_stack(void *at)
 	return frames + count;
 }
 
-static void *put_comm(char *at)
+static __always_inline void *put(void *at, u64 value, const size_t size)
 {
-	size_t length;
-
-	/* What follows the NUL is the rest of an earlier name. */
-	memcpy(at, current->comm, TASK_COMM_LEN);
-	length = strnlen(at, TASK_COMM_LEN);
-	memset(at + length, 0, TASK_COMM_LEN - length);
-	return at + TASK_COMM_LEN;
+	return tm_context_put(at, &value, size);
 }
 
-static __always_inline void *put(void *at, u64 value, size_t size)
+void *tm_context_put_rare(void *at, u32 which)
 {
-	return memcpy(at, &value, size) + size;
-}
-
-/* Fills at most TM_CONTEXT_MAX_SIZE bytes. Context: The writer's. */
-unsigned int tm_context_fill(const struct tm_context *context, void *buffer)
-{
-	u32 which = context->which;
-	void *at = buffer;
-	unsigned int i;
-
-	if (which & TM_CONTEXT_TID)
-		at = put(at, current->pid, 4);
-	if (which & TM_CONTEXT_PID)
-		at = put(at, current->tgid, 4);
-	if (which & TM_CONTEXT_COMM)
-		at = put_comm(at);
 	if (which & TM_CONTEXT_UID)
 		at = put(at, __kuid_val(current_uid()), 4);
 	if (which & TM_CONTEXT_CGROUP)
@@ -100,8 +84,21 @@ unsigned int tm_context_fill(const struct tm_context *context, void *buffer)
 		at = put(at, current_pidns(), 4);
 	if (which & TM_CONTEXT_IRQ_STATE)
 		at = put(at, irq_state(), 1);
-	if (which & TM_CONTEXT_STACK)
-		at = put_stack(at);
+	return at;
+}
+
+/*
+ * Fills at most TM_CONTEXT_MAX_SIZE bytes. The stack leaves out the module of the
+ * event's probe, if one is given. Context: The writer's.
+ */
+unsigned int tm_context_fill(const struct tm_context *context, void *buffer,
+			     const struct module *probes)
+{
+	void *at = tm_context_put_fixed(buffer, context->which);
+	unsigned int i;
+
+	if (context->which & TM_CONTEXT_STACK)
+		at = put_stack(at, probes);
 	for (i = 0; i < context->nr_counters; i++)
 		at = put(at, tm_counter_read(context->counters[i]), 8);
 	return at - buffer;

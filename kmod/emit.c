@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The general write path: a finished payload goes to each of its event's sinks.
- * It serves filters, contexts, triggers and several sessions, and whatever the
- * fast path turned down. All of it runs in any context, with preemption off.
+ * The write path's general parts: payloads that are built in scratch memory, and
+ * the delivery that serves whatever a quicker one cannot. route.c has the map.
+ * All of it runs in any context, with preemption off.
  */
 #include <linux/export.h>
 #include <linux/mm.h>
@@ -11,10 +11,9 @@
 #include <linux/slab.h>
 
 #include "emit.h"
-#include "follow.h"
 #include "session.h"
+#include "store.h"
 #include "subscriber.h"
-#include "type.h"
 
 #define SCRATCH_SIZE SZ_64K
 
@@ -35,6 +34,7 @@ static DEFINE_PER_CPU(struct writer, writer);
 
 struct tm_ring tm_no_ring __read_mostly;
 DEFINE_PER_CPU(struct tm_ring *, tm_no_rings);
+EXPORT_PER_CPU_SYMBOL_GPL(tm_no_rings);
 
 pid_t tm_daemon_tgid __read_mostly = -1;
 EXPORT_SYMBOL_GPL(tm_daemon_tgid);
@@ -42,44 +42,64 @@ EXPORT_SYMBOL_GPL(tm_daemon_tgid);
 #define for_each_sink(sink, event) \
 	hlist_for_each_entry_rcu_notrace(sink, &(event)->sinks, by_event)
 
-static bool is_daemons_call(const struct tm_event *event)
+static void lose(const struct tm_sink *sink)
 {
-	return event->flags & TM_EVENT_SYSCALL && tm_in_daemon();
+	if (sink->subscriber->ops->lose)
+		sink->subscriber->ops->lose(sink);
 }
 
-static bool wants(const struct tm_sink *sink, const struct tm_event *event,
-		  const struct tm_hit *hit)
+void tm_deliver(const struct tm_route *route, const void *payload, size_t size)
 {
-	const struct tm_session *session = sink->subscriber->session;
-	const struct tm_follow *follow = READ_ONCE(session->follow);
+	u8 *depth = &raw_cpu_ptr(&writer)->depth[interrupt_context_level()];
+	const struct tm_sink *sink = tm_sink_of(route);
+	const struct tm_hit hit = { sink->descriptor, payload, size };
 
-	if (is_daemons_call(event) && !(session->flags & TM_SESSION_ALL_CALLS))
+	if (unlikely(*depth >= MAX_DEPTH))
+		return lose(sink);
+	++*depth;
+	barrier();
+	sink->subscriber->ops->deliver(sink, &hit);
+	barrier();
+	--*depth;
+}
+
+static bool is_daemons_call(const struct tm_event *event)
+{
+	return event->flags & TM_EVENT_SYSCALL && tm_in_daemon(current);
+}
+
+static bool admits(const struct tm_sink *sink)
+{
+	if (is_daemons_call(sink->event) &&
+	    !(sink->subscriber->session->flags & TM_SESSION_ALL_CALLS))
 		return false;
-	if (follow && !tm_follow_accepts(follow, hit))
-		return false;
-	return !sink->filter.tests || tm_filter_accepts(&sink->filter, hit);
+	return tm_route_admits(&sink->route, current);
+}
+
+static noinline void emit_daemons_call(const struct tm_event *event,
+				       const void *payload, size_t size)
+{
+	const struct tm_sink *sink;
+
+	for_each_sink(sink, event) if (admits(sink))
+		tm_route_write(&sink->route, payload, size);
+}
+
+static __always_inline void emit(const struct tm_event *event,
+				 const void *payload, size_t size)
+{
+	const struct tm_route *route;
+
+	if (unlikely(is_daemons_call(event)))
+		emit_daemons_call(event, payload, size);
+	else if (tm_admit(event, &route))
+		tm_route_write(route, payload, size);
 }
 
 void tm_emit(const struct tm_event *event, const void *payload,
 	     unsigned int size)
 {
-	u8 *depth = &raw_cpu_ptr(&writer)->depth[interrupt_context_level()];
-	struct tm_hit hit = { .payload = payload, .size = size };
-	const struct tm_sink *sink;
-
-	if (unlikely(*depth >= MAX_DEPTH)) {
-		tm_lose(event);
-		return;
-	}
-	++*depth;
-	barrier();
-	for_each_sink(sink, event) {
-		hit.descriptor = sink->type->descriptor;
-		if (wants(sink, event, &hit))
-			sink->subscriber->ops->deliver(sink, &hit);
-	}
-	barrier();
-	--*depth;
+	emit(event, payload, size);
 }
 EXPORT_SYMBOL_GPL(tm_emit);
 
@@ -88,46 +108,40 @@ void tm_lose(const struct tm_event *event)
 {
 	const struct tm_sink *sink;
 
-	for_each_sink(sink, event)
-		if (sink->subscriber->ops->lose)
-			sink->subscriber->ops->lose(sink);
+	for_each_sink(sink, event) if (admits(sink)) lose(sink);
 }
 EXPORT_SYMBOL_GPL(tm_lose);
 
 void *tm_stage(const struct tm_event *event, unsigned int max_size)
 {
-	struct writer *self = raw_cpu_ptr(&writer);
-	unsigned int used = READ_ONCE(self->used);
+	unsigned int used = raw_cpu_read(writer.used);
+	const struct tm_route *route;
 
+	if (!tm_admit(event, &route))
+		return NULL;
 	if (unlikely(max_size > TM_MAX_PAYLOAD ||
-		     used + max_size > SCRATCH_SIZE)) {
+		     used + max_size > SCRATCH_SIZE - sizeof(long))) {
 		tm_lose(event);
 		return NULL;
 	}
-	WRITE_ONCE(self->used, used + ALIGN(max_size, 8));
+	raw_cpu_write(writer.used, used + ALIGN(max_size, 8));
 	barrier();
-	return self->scratch + used;
+	return raw_cpu_read(writer.scratch) + used;
 }
 EXPORT_SYMBOL_GPL(tm_stage);
 
 void tm_submit(const struct tm_event *event, void *payload, unsigned int size)
 {
-	struct writer *self = raw_cpu_ptr(&writer);
-	struct tm_slot slot;
+	unsigned int used = payload - raw_cpu_read(writer.scratch);
 
-	if (!is_daemons_call(event) && tm_try_reserve(event, size, &slot)) {
-		memcpy(slot.payload, payload, size);
-		tm_ring_commit(&slot);
-	} else {
-		tm_emit(event, payload, size);
-	}
+	emit(event, payload, size);
 	barrier();
-	WRITE_ONCE(self->used, payload - self->scratch);
+	raw_cpu_write(writer.used, used);
 }
 EXPORT_SYMBOL_GPL(tm_submit);
 
 #ifdef TM_OUTLINE
-bool tm_try_reserve(const struct tm_event *event, unsigned int size,
+bool tm_try_reserve(const struct tm_event *event, size_t size,
 		    struct tm_slot *slot)
 {
 	return __tm_try_reserve(event, size, slot);
@@ -142,6 +156,7 @@ void tm_emit_repair(void)
 
 	WRITE_ONCE(self->used, 0);
 	WRITE_ONCE(self->depth[0], 0);
+	raw_cpu_write(tm_in_clock, false);
 }
 
 int tm_emit_init(void)

@@ -5,9 +5,8 @@
 
 #include <tracemark/internal/source.h>
 
-/* A ring whose fast path is shut for good, and a per-CPU pointer to it */
+/* A ring whose fast path is shut for good. tm_no_rings points to it. */
 extern struct tm_ring tm_no_ring;
-DECLARE_PER_CPU(struct tm_ring *, tm_no_rings);
 
 void tm_emit_repair(void);
 

@@ -28,7 +28,7 @@ int tm_field_size(const struct tm_field *field, const void *at, size_t left)
 		size = strnlen(at, left) + 1;
 		break;
 	}
-	return size <= left ? size : -1;
+	return size <= left ? (int)size : -1;
 }
 
 /* The integers or characters of a field whose size is known */
@@ -78,13 +78,13 @@ bool tm_operand_is_number(const struct tm_descriptor *descriptor, u8 operand)
 	return operand < TM_OPERAND_COMM;
 }
 
-/* Where every payload has this integer field, or -1 if there is no such place */
+/* Where every payload has this field, or -1 if there is no such place */
 int tm_operand_offset(const struct tm_descriptor *descriptor, u8 operand)
 {
 	const struct tm_field *field = descriptor->fields;
 	int offset = 0;
 
-	if (operand >= TM_MAX_FIELDS || field[operand].kind != TM_FIELD_INT)
+	if (operand >= TM_MAX_FIELDS)
 		return -1;
 	for (; operand--; field++) {
 		if (field->kind != TM_FIELD_INT &&
@@ -94,6 +94,18 @@ int tm_operand_offset(const struct tm_descriptor *descriptor, u8 operand)
 			  (field->kind == TM_FIELD_ARRAY ? field->count : 1);
 	}
 	return offset < TM_MAX_PAYLOAD ? offset : -1;
+}
+
+struct tm_input tm_input_bind(const struct tm_descriptor *descriptor,
+			      u8 operand)
+{
+	int offset = tm_operand_offset(descriptor, operand);
+
+	return (struct tm_input){
+		operand,
+		offset >= 0 && tm_operand_is_number(descriptor, operand),
+		offset,
+	};
 }
 
 static __always_inline const void *locate(const struct tm_hit *hit, u8 index,

@@ -23,6 +23,13 @@ enum {
 	TM_OPERAND_NONE,
 };
 
+/* An operand, bound to one type of event */
+struct tm_input {
+	u8 operand;
+	bool fixed; /* it is an integer field that is always at this offset */
+	u16 offset;
+};
+
 struct tm_number {
 	u64 bits;
 	bool negative;
@@ -60,5 +67,19 @@ bool tm_operand_number(const struct tm_hit *hit, u8 operand,
 		       struct tm_number *number);
 const char *tm_operand_text(const struct tm_hit *hit, u8 operand,
 			    size_t *length);
+struct tm_input tm_input_bind(const struct tm_descriptor *descriptor,
+			      u8 operand);
+
+/* As tm_operand_number(), with no search for the usual operands */
+static __always_inline bool tm_input_number(const struct tm_input *input,
+					    const struct tm_hit *hit,
+					    struct tm_number *number)
+{
+	if (!input->fixed)
+		return tm_operand_number(hit, input->operand, number);
+	*number = tm_field_number(&hit->descriptor->fields[input->operand],
+				  hit->payload + input->offset);
+	return true;
+}
 
 #endif /* _TM_FIELD_H */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checking and running filters. They only jump forward, so they end. */
-#include <linux/glob.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 
+#include "check.h"
 #include "filter.h"
 
 static bool leads_on(u8 target, unsigned int from, unsigned int nr_tests)
@@ -35,24 +35,43 @@ const char *tm_filter_check(const struct tm_rule *rule)
 	return NULL;
 }
 
-static struct tm_input find_input(const struct tm_descriptor *descriptor,
-				  const char *name)
+/*
+ * Follows the tests for as long as each rejects on one of its results, and makes
+ * checks of those that it can. Returns whether that was all of the filter.
+ */
+static bool make_checks(struct tm_filter *filter, struct tm_checks *task,
+			const struct tm_descriptor *descriptor)
 {
-	u8 operand = tm_operand_find(descriptor, name);
-	int offset = tm_operand_offset(descriptor, operand);
+	unsigned int next = 0;
+	bool all = true;
 
-	return (struct tm_input){ operand, offset >= 0, offset };
+	while (next < TM_FILTER_ACCEPT) {
+		const struct tm_test *test = &filter->tests[next];
+		bool wanted = test->if_false == TM_FILTER_REJECT;
+
+		if (!wanted && test->if_true != TM_FILTER_REJECT)
+			return false;
+		all &= tm_checks_add(task, &filter->fields, test, wanted,
+				     descriptor, filter->inputs[next].operand);
+		next = wanted ? test->if_true : test->if_false;
+	}
+	return all && next == TM_FILTER_ACCEPT;
 }
 
-void tm_filter_bind(struct tm_filter *filter, const struct tm_rule *rule,
+/* A hit must pass the checks on the task, those on the fields, and the tests. */
+void tm_filter_bind(struct tm_filter *filter, struct tm_checks *task,
+		    const struct tm_rule *rule,
 		    const struct tm_descriptor *descriptor)
 {
 	unsigned int i;
 
-	filter->tests = rule->nr_tests ? rule->tests : NULL;
 	for (i = 0; i < rule->nr_tests; i++)
-		filter->inputs[i] =
-			find_input(descriptor, rule->tests[i].field);
+		filter->inputs[i] = tm_input_bind(
+			descriptor,
+			tm_operand_find(descriptor, rule->tests[i].field));
+	filter->tests = rule->tests;
+	if (!rule->nr_tests || make_checks(filter, task, descriptor))
+		filter->tests = NULL;
 }
 
 enum order {
@@ -82,24 +101,53 @@ static __always_inline bool compare(const struct tm_test *test,
 	return passes[test->op] & order;
 }
 
-static noinline bool test_number(const struct tm_test *test,
-				 const struct tm_hit *hit, u8 operand)
+/* Returns what follows a pattern's first item, if that matches c; or NULL. */
+static const u8 *match_item(const u8 *item, u8 c)
 {
-	struct tm_number number;
+	if (*item == '[') {
+		bool negated = item[1] == '!', found = false;
+		const u8 *first = item + 1 + negated, *at = first;
 
-	return tm_operand_number(hit, operand, &number) &&
-	       compare(test, number);
+		for (; *at && (*at != ']' || at == first); at++) {
+			u8 low = *at;
+
+			if (at[1] == '-' && at[2] && at[2] != ']')
+				at += 2;
+			found |= low <= c && c <= *at;
+		}
+		/* A bracket that nothing closes stands for itself. */
+		if (*at)
+			return found != negated ? at + 1 : NULL;
+	}
+	if (*item == '?')
+		return item + 1;
+	item += *item == '\\';
+	return *item == c ? item + 1 : NULL;
 }
 
-static noinline bool glob_unterminated(const char *pattern, const char *text,
-				       size_t length)
+/* The kernel's glob_match() can take a NUL for "[!a]", and read on beyond it. */
+static bool glob_matches(const char *glob, const char *text, size_t length)
 {
-	char copy[sizeof_field(struct tm_test, text)];
+	const u8 *item = (const u8 *)glob, *after_star = NULL;
+	size_t at = 0, star_end = 0;
 
-	length = min(length, sizeof(copy) - 1);
-	memcpy(copy, text, length);
-	copy[length] = '\0';
-	return glob_match(pattern, copy);
+	while (at < length) {
+		if (*item == '*') {
+			after_star = ++item;
+			star_end = at;
+			continue;
+		}
+		item = match_item(item, text[at++]);
+		if (!item && !after_star)
+			return false;
+		if (!item) {
+			item = after_star;
+			at = ++star_end;
+		}
+	}
+	while (*item == '*')
+		item++;
+	return !*item;
 }
 
 static noinline bool test_text(const struct tm_test *test,
@@ -113,9 +161,9 @@ static noinline bool test_text(const struct tm_test *test,
 		return false;
 	if (test->op == TM_TEST_TEXT_GLOB) {
 		if (operand < TM_MAX_FIELDS &&
-		    hit->descriptor->fields[operand].kind == TM_FIELD_STRING)
-			return glob_match(test->text, text);
-		return glob_unterminated(test->text, text, length);
+		    hit->descriptor->fields[operand].kind != TM_FIELD_STRING)
+			length = min(length, sizeof(test->text) - 1);
+		return glob_matches(test->text, text, length);
 	}
 	equal = length < sizeof(test->text) && !test->text[length] &&
 		!strncmp(test->text, text, length);
@@ -129,18 +177,14 @@ bool tm_filter_accepts(const struct tm_filter *filter, const struct tm_hit *hit)
 	do {
 		const struct tm_test *test = &filter->tests[next];
 		const struct tm_input *input = &filter->inputs[next];
+		struct tm_number number;
 		bool result;
 
 		if (test->op >= TM_TEST_TEXT_EQ)
 			result = test_text(test, hit, input->operand);
-		else if (!input->fixed)
-			result = test_number(test, hit, input->operand);
 		else
-			result = compare(
-				test, tm_field_number(
-					      &hit->descriptor
-						       ->fields[input->operand],
-					      hit->payload + input->offset));
+			result = tm_input_number(input, hit, &number) &&
+				 compare(test, number);
 		next = result ? test->if_true : test->if_false;
 	} while (next < TM_FILTER_ACCEPT);
 	return next == TM_FILTER_ACCEPT;

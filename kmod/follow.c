@@ -15,17 +15,13 @@ struct tm_follow {
 	DECLARE_BITMAP(tids, PID_MAX_LIMIT);
 };
 
-static bool follows(const struct tm_follow *follow, u64 tid)
-{
-	return tid < PID_MAX_LIMIT && test_bit(tid, follow->tids);
-}
-
 static void on_fork(void *data, struct task_struct *parent,
 		    struct task_struct *child)
 {
 	struct tm_follow *follow = data;
 
-	assign_bit(child->pid, follow->tids, follows(follow, parent->tgid));
+	assign_bit(child->pid, follow->tids,
+		   test_bit(parent->tgid, follow->tids));
 }
 
 struct tm_follow *tm_follow_create(void)
@@ -68,17 +64,8 @@ void tm_follow_add(struct tm_follow *follow, struct task_struct *process)
 	rcu_read_unlock();
 }
 
-bool tm_follow_accepts(const struct tm_follow *follow, const struct tm_hit *hit)
+/* A bit for each tid below PID_MAX_LIMIT, which writers read with no lock */
+const unsigned long *tm_follow_bits(const struct tm_follow *follow)
 {
-	struct tm_number tid;
-	unsigned int i;
-
-	if (follows(follow, current->tgid))
-		return true;
-	for (i = 0; i < hit->descriptor->nr_fields; i++)
-		if (hit->descriptor->fields[i].flags & TM_FIELD_TASK &&
-		    tm_operand_number(hit, i, &tid) &&
-		    follows(follow, tid.bits))
-			return true;
-	return false;
+	return follow->tids;
 }

@@ -4,19 +4,23 @@
  * that its key picks. When a group is full its oldest gives way, and is counted.
  *
  * A place's time is also its lock: whoever turns it to BUSY owns the key. Nobody
- * waits for that; they pass the place by.
+ * waits for that; they pass the place by. A free place keeps its last key, so a
+ * key that comes again finds its place at once, and is in no later one.
  */
 #include <linux/hash.h>
 #include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
-#include <linux/ktime.h>
+#include <linux/time64.h>
 #include <asm/local64.h>
 
 #include "latency.h"
 
 #define GROUP_BITS 11
 #define GROUP_SIZE 8
+
+#define SCALE_SHIFT 28
 
 #define FREE 0
 #define BUSY 1
@@ -33,18 +37,24 @@ struct histogram {
 struct tm_latency {
 	struct place (*groups)[GROUP_SIZE];
 	struct histogram __percpu *histogram;
+	u32 scale; /* from ticks to ns */
+	bool has_threshold;
+	u64 threshold;
 	atomic64_t maximum;
 	atomic64_t unpaired;
 };
 
 #define TABLE_SIZE (sizeof(struct place) * GROUP_SIZE << GROUP_BITS)
 
-struct tm_latency *tm_latency_create(void)
+struct tm_latency *tm_latency_create(u64 hz, const u64 *threshold)
 {
 	struct tm_latency *latency = kzalloc(sizeof(*latency), GFP_KERNEL);
 
 	if (!latency)
 		return NULL;
+	latency->scale = div64_u64((u64)NSEC_PER_SEC << SCALE_SHIFT, hz);
+	latency->has_threshold = threshold;
+	latency->threshold = threshold ? *threshold : 0;
 	latency->groups = kvzalloc(TABLE_SIZE, GFP_KERNEL);
 	latency->histogram = alloc_percpu(struct histogram);
 	if (latency->groups && latency->histogram)
@@ -73,20 +83,43 @@ static struct place *group_of(struct tm_latency *latency, u64 key)
 	return latency->groups[hash_64(key, GROUP_BITS)];
 }
 
-/* Removes a key's beginning, and returns its time or FREE. */
-static u64 take(struct place *group, u64 key)
+/* The key's place and its time; or NULL */
+static __always_inline struct place *find(struct place *group, u64 key,
+					  s64 *time)
 {
-	struct place *place;
+	struct place *place = group;
 
-	for (place = group; place < group + GROUP_SIZE; place++) {
-		/* Pairs with the release in tm_latency_begin(). */
-		s64 time = atomic64_read_acquire(&place->time);
+	do {
+		/* Pairs with the release in claim(). */
+		*time = atomic64_read_acquire(&place->time);
+		if (likely(place->key == key && *time != BUSY))
+			return place;
+	} while (++place < group + GROUP_SIZE);
+	return NULL;
+}
 
-		if (time > BUSY && place->key == key &&
-		    atomic64_try_cmpxchg(&place->time, &time, FREE))
-			return time;
-	}
+/* Removes a key's beginning, and returns its time or FREE. */
+static __always_inline u64 take(struct place *group, u64 key)
+{
+	s64 time;
+	struct place *place = find(group, key, &time);
+
+	if (place && time != FREE &&
+	    atomic64_try_cmpxchg(&place->time, &time, FREE))
+		return time;
 	return FREE;
+}
+
+/* Gives a place to a key, if its time is still the one that was seen. */
+static __always_inline bool claim(struct place *place, s64 seen, u64 key,
+				  u64 now)
+{
+	if (!atomic64_try_cmpxchg(&place->time, &seen, BUSY))
+		return false;
+	place->key = key;
+	/* Pairs with the acquire in find(). */
+	atomic64_set_release(&place->time, now);
+	return true;
 }
 
 /* A free place, or else the oldest; and its time */
@@ -107,26 +140,35 @@ static struct place *choose(struct place *group, s64 *time)
 	return best;
 }
 
-/* A second beginning of one key replaces the first. */
-void tm_latency_begin(struct tm_latency *latency, u64 key)
+static noinline void begin_anew(struct tm_latency *latency, u64 key, u64 now)
 {
 	struct place *group = group_of(latency, key);
 	int tries;
 
-	take(group, key);
 	for (tries = 0; tries < GROUP_SIZE; tries++) {
 		s64 time;
-		struct place *place = choose(group, &time);
+		struct place *place = find(group, key, &time);
+		bool is_own = place;
 
-		if (!place || !atomic64_try_cmpxchg(&place->time, &time, BUSY))
+		if (!is_own)
+			place = choose(group, &time);
+		if (!place || !claim(place, time, key, now))
 			continue;
-		place->key = key;
-		atomic64_set_release(&place->time, ktime_get_mono_fast_ns());
-		if (time == FREE)
+		if (is_own || time == FREE)
 			return;
 		break;
 	}
 	atomic64_inc(&latency->unpaired);
+}
+
+/* A second beginning of one key replaces the first. */
+void tm_latency_begin(struct tm_latency *latency, u64 key, u64 now)
+{
+	s64 time;
+	struct place *place = find(group_of(latency, key), key, &time);
+
+	if (unlikely(!place || !claim(place, time, key, now)))
+		begin_anew(latency, key, now);
 }
 
 void tm_latency_cancel(struct tm_latency *latency, u64 key)
@@ -134,16 +176,15 @@ void tm_latency_cancel(struct tm_latency *latency, u64 key)
 	take(group_of(latency, key), key);
 }
 
-/* Whether the key had a beginning; if so, how long ago */
-bool tm_latency_end(struct tm_latency *latency, u64 key, u64 *ns,
-		    bool *is_worst)
+bool tm_latency_end(struct tm_latency *latency, u64 key, u64 now)
 {
 	u64 begun = take(group_of(latency, key), key);
 	s64 worst, elapsed;
 
 	if (begun == FREE)
 		return false;
-	elapsed = max_t(s64, ktime_get_mono_fast_ns() - begun, 0);
+	elapsed = mul_u64_u32_shr(max_t(s64, now - begun, 0), latency->scale,
+				  SCALE_SHIFT);
 	local64_inc(
 		&raw_cpu_ptr(latency->histogram)->counts[ilog2(elapsed | 1)]);
 
@@ -151,9 +192,8 @@ bool tm_latency_end(struct tm_latency *latency, u64 key, u64 *ns,
 	while (elapsed > worst &&
 	       !atomic64_try_cmpxchg(&latency->maximum, &worst, elapsed))
 		;
-	*is_worst = elapsed > worst;
-	*ns = elapsed;
-	return true;
+	return latency->has_threshold ? (u64)elapsed > latency->threshold :
+					elapsed > worst;
 }
 
 void tm_latency_report(struct tm_latency *latency,

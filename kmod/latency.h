@@ -14,15 +14,19 @@ struct tm_latency_report {
 	u64 histogram[TM_HISTOGRAM_SIZE];
 };
 
-struct tm_latency *tm_latency_create(void);
+/*
+ * Times will come from a clock of hz ticks a second. A pair is slow if it takes
+ * more ns than the threshold; with NULL, if it is the worst so far.
+ */
+struct tm_latency *tm_latency_create(u64 hz, const u64 *threshold);
 void tm_latency_destroy(struct tm_latency *latency);
 void tm_latency_forget_all(struct tm_latency *latency);
 void tm_latency_report(struct tm_latency *latency,
 		       struct tm_latency_report *report);
 
-void tm_latency_begin(struct tm_latency *latency, u64 key);
+void tm_latency_begin(struct tm_latency *latency, u64 key, u64 now);
 void tm_latency_cancel(struct tm_latency *latency, u64 key);
-bool tm_latency_end(struct tm_latency *latency, u64 key, u64 *ns,
-		    bool *is_worst);
+/* Whether the key had a beginning, and the pair is slow */
+bool tm_latency_end(struct tm_latency *latency, u64 key, u64 now);
 
 #endif /* _TM_LATENCY_H */

@@ -7,6 +7,11 @@
 #include "marker.h"
 #include "session.h"
 #include "state.h"
+#include "string_words.h"
+
+/* A few strings of up to this size, with their NULs, are built on the stack. */
+#define SHORT_STRING 64
+#define SHORT_STRINGS 3
 
 /* Stores no byte too many: the next may be a nested writer's. */
 static __always_inline void *put(void *at, unsigned long size, u64 value)
@@ -84,13 +89,13 @@ static noinline void general(const struct tm_marker *marker, const u64 *args)
 	staged(marker, args, false);
 }
 
-static void general2(struct tracemark_site *site, u64 a, u64 b)
+static noinline void general2(struct tracemark_site *site, u64 a, u64 b)
 {
 	general(site->tracer, (u64[]){ a, b });
 }
 
-static void general5(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
-		     u64 e)
+static noinline void general5(struct tracemark_site *site, u64 a, u64 b, u64 c,
+			      u64 d, u64 e)
 {
 	general(site->tracer, (u64[]){ a, b, c, d, e });
 }
@@ -146,40 +151,47 @@ static __always_inline void indirect(const struct tm_marker *marker,
 				     const u64 *args, unsigned int count)
 {
 	u64 payload[TRACEMARK_MAX_ARGS];
+	const struct tm_route *route;
 	void *at = payload;
 	unsigned int i;
 
+	if (!tm_admit(&marker->event, &route))
+		return;
 #pragma GCC unroll 12
 	for (i = 0; i < count; i++) {
 		*(u64 *)at = args[i];
 		at += marker->sizes[i];
 	}
-	tm_emit(&marker->event, payload, marker->size);
+	tm_route_write(route, payload, marker->size);
 }
 
 /* These stay out of line, so that the fast paths need no stack. */
-static noinline void indirect2(struct tracemark_site *site, u64 a, u64 b)
+static noinline void indirect2(const struct tm_marker *marker, u64 a, u64 b)
 {
-	indirect(site->tracer, (u64[]){ a, b }, 2);
+	indirect(marker, (u64[]){ a, b }, 2);
 }
 
-static noinline void indirect5(struct tracemark_site *site, u64 a, u64 b, u64 c,
-			       u64 d, u64 e)
+static noinline void indirect5(const struct tm_marker *marker, u64 a, u64 b,
+			       u64 c, u64 d, u64 e)
 {
-	indirect(site->tracer, (u64[]){ a, b, c, d, e }, 5);
+	indirect(marker, (u64[]){ a, b, c, d, e }, 5);
 }
 
 static void direct2(struct tracemark_site *site, u64 a, u64 b)
 {
-	if (!direct(site->tracer, (u64[]){ a, b }, 2))
-		indirect2(site, a, b);
+	const struct tm_marker *marker = site->tracer;
+
+	if (!direct(marker, (u64[]){ a, b }, 2))
+		indirect2(marker, a, b);
 }
 
 static void direct5(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
 		    u64 e)
 {
-	if (!direct(site->tracer, (u64[]){ a, b, c, d, e }, 5))
-		indirect5(site, a, b, c, d, e);
+	const struct tm_marker *marker = site->tracer;
+
+	if (!direct(marker, (u64[]){ a, b, c, d, e }, 5))
+		indirect5(marker, a, b, c, d, e);
 }
 
 static void direct12(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
@@ -189,6 +201,67 @@ static void direct12(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
 
 	if (!direct(site->tracer, args, ARRAY_SIZE(args)))
 		indirect(site->tracer, args, ARRAY_SIZE(args));
+}
+
+/* Returns false, with nothing done, if a string turns out long or bad. */
+static __always_inline bool brief(const struct tm_marker *marker,
+				  const u64 *args, unsigned int count)
+{
+	char payload[SHORT_STRINGS * SHORT_STRING + 3 * sizeof(u64)];
+	const struct tm_route *route;
+	char *at = payload;
+	unsigned int i;
+
+	if (!tm_admit(&marker->event, &route))
+		return true;
+#pragma GCC unroll 5
+	for (i = 0; i < count; i++) {
+		const char *string = (const char *)(unsigned long)args[i];
+		size_t length;
+
+		if (marker->parsed.args[i].field.kind != TM_FIELD_STRING) {
+			*(u64 *)at = args[i];
+			at += marker->sizes[i];
+			continue;
+		}
+		if (unlikely(!tm_is_safe_to_try(string, SHORT_STRING) ||
+			     !tm_copy_words(at, string, SHORT_STRING, &length)))
+			return false;
+		at += length + 1;
+	}
+	tm_route_write(route, payload, at - payload);
+	return true;
+}
+
+static void brief2(struct tracemark_site *site, u64 a, u64 b)
+{
+	if (!brief(site->tracer, (u64[]){ a, b }, 2))
+		general2(site, a, b);
+}
+
+static void brief5(struct tracemark_site *site, u64 a, u64 b, u64 c, u64 d,
+		   u64 e)
+{
+	if (!brief(site->tracer, (u64[]){ a, b, c, d, e }, 5))
+		general5(site, a, b, c, d, e);
+}
+
+/* Whether brief() has room for its strings, and no precision would cut one */
+static bool may_be_brief(const struct tm_marker *marker)
+{
+	unsigned int i, strings = 0;
+
+	for (i = 0; i < marker->parsed.nr_args; i++) {
+		const struct tm_marker_arg *arg = &marker->parsed.args[i];
+
+		if (arg->use != TM_ARG_FIELD)
+			return false;
+		if (arg->field.kind == TM_FIELD_STRING &&
+		    (++strings > SHORT_STRINGS ||
+		     arg->precision < SHORT_STRING))
+			return false;
+	}
+	return true;
 }
 
 static void control(struct tracemark_site *site, u64 request, u64 unused)
@@ -205,18 +278,37 @@ static void control(struct tracemark_site *site, u64 request, u64 unused)
 	}
 }
 
+enum way {
+	DIRECT,
+	BRIEF,
+	GENERAL,
+	POINTING
+};
+
+static enum way way_of(const struct tm_marker *marker)
+{
+	if (marker->has_pointees)
+		return POINTING;
+	if (!hlist_empty(&marker->probes))
+		return GENERAL;
+	if (!marker->has_strings)
+		return DIRECT;
+	return may_be_brief(marker) ? BRIEF : GENERAL;
+}
+
 void *tm_marker_call(const struct tm_marker *marker)
 {
-	bool plain = hlist_empty(&marker->probes) && !marker->has_strings;
-	bool points = marker->has_pointees;
+	static void *const calls[][3] = {
+		[DIRECT] = { direct2, direct5, direct12 },
+		[BRIEF] = { brief2, brief5, general12 },
+		[GENERAL] = { general2, general5, general12 },
+		[POINTING] = { pointing2, pointing5, pointing12 },
+	};
+	unsigned int count = marker->parsed.nr_args;
 
 	if (marker->site->info->kind == TRACEMARK_SITE_CONTROL)
 		return control;
 	if (!marker->recorded && hlist_empty(&marker->probes))
 		return NULL;
-	if (marker->parsed.nr_args <= 2)
-		return points ? pointing2 : plain ? direct2 : general2;
-	if (marker->parsed.nr_args <= 5)
-		return points ? pointing5 : plain ? direct5 : general5;
-	return points ? pointing12 : plain ? direct12 : general12;
+	return calls[way_of(marker)][count <= 2 ? 0 : count <= 5 ? 1 : 2];
 }

@@ -5,9 +5,9 @@
 #include <linux/module.h>
 #include <linux/netlink.h>
 
-#include "emit.h"
 #include "mutex.h"
 #include "registry.h"
+#include "route.h"
 #include "subscriber.h"
 #include "type.h"
 
@@ -34,12 +34,12 @@ int tm_registry_add(struct tm_event *event)
 		tm_type_put(type);
 		return err;
 	}
-	event->rings = &tm_no_rings;
 	event->id = type->descriptor->id;
 	event->error = 0;
 	event->index = index;
 	event->type = type;
 	INIT_HLIST_HEAD(&event->sinks);
+	tm_route_event(event);
 	hash_add(by_name, &event->by_name, hash_name(tm_type_name(type)));
 	tm_subscribers_offer(event);
 	return 0;

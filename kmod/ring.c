@@ -32,7 +32,8 @@
  *
  * The fast path works from a view (limit, base, origin) that the outermost
  * writer renews before it moves done. It runs only if head equals done, and so
- * never with an old view. A limit of 0 shuts it.
+ * never with an old view. A limit of 0 shuts it. Two variants take their time
+ * from the caller; ring.h says why each keeps records in order.
  *
  * Readers
  * -------
@@ -163,33 +164,44 @@ static void close_packet(struct tm_ring *ring, unsigned long end, u64 now,
 	     now, lost);
 }
 
+static bool is_monotonic(const struct tm_ring *ring)
+{
+	return ring->clock->kind == TM_CLOCK_MONOTONIC;
+}
+
 static bool may_go_fast(const struct tm_ring *ring)
 {
-	return READ_ONCE(ring->clock->raw) &&
+	return (is_monotonic(ring) || READ_ONCE(ring->clock->raw)) &&
 	       atomic_read(ring->state) == TM_STATE_RUNNING;
+}
+
+/* The other stays 0, so a writer need not ask which clock the ring has. */
+static unsigned long *limit_of(struct tm_ring *ring)
+{
+	return is_monotonic(ring) ? &ring->timed_limit : &ring->limit;
 }
 
 static void renew_view(struct tm_ring *ring, unsigned long head)
 {
-	unsigned long limit = boundary(ring, head);
+	unsigned long *limit = limit_of(ring), end = boundary(ring, head);
 	u64 origin;
 
-	if (limit == head || !may_go_fast(ring)) {
-		WRITE_ONCE(ring->limit, 0);
+	if (end == head || !may_go_fast(ring)) {
+		WRITE_ONCE(*limit, 0);
 		return;
 	}
 	origin = ((u64)READ_ONCE(ring->epoch) << 32) - ring->clock->offset;
 	ring->origin_low = origin;
 	ring->origin_high = origin >> 32;
 	ring->base = (unsigned long)address_of(ring, head) - head;
-	if (READ_ONCE(ring->limit) == limit)
+	if (READ_ONCE(*limit) == end)
 		return;
 
-	WRITE_ONCE(ring->limit, limit);
+	WRITE_ONCE(*limit, end);
 	/* Pairs with tm_ring_shut(): its store comes last, or we see why. */
 	smp_mb();
 	if (!may_go_fast(ring))
-		WRITE_ONCE(ring->limit, 0);
+		WRITE_ONCE(*limit, 0);
 }
 
 /*
@@ -252,30 +264,6 @@ static void *write_header(void *at, u16 id, u64 now, bool extended)
 	return full + 1;
 }
 
-/* As tm_ring_try_reserve(), for a clock that the fast path cannot read */
-bool tm_ring_try_reserve_timed(struct tm_ring *ring, u16 id, unsigned int size,
-			       struct tm_slot *slot)
-{
-	unsigned long start = READ_ONCE(ring->done);
-	unsigned long end = start + sizeof(struct tm_record_compact) + size;
-	u64 now;
-
-	barrier();
-	/* Starting from a boundary, or reaching one, opens a packet. */
-	if (READ_ONCE(ring->clock->raw) || ((start - 1) ^ end) >> ring->shift ||
-	    atomic_read(ring->state) != TM_STATE_RUNNING)
-		return false;
-	now = read_time(ring);
-	if (now >> 32 != READ_ONCE(ring->epoch) ||
-	    !tm_ring_advance(ring, start, end))
-		return false;
-
-	slot->ring = ring;
-	slot->end = end;
-	slot->payload = write_header(address_of(ring, start), id, now, false);
-	return true;
-}
-
 /*
  * Reserves a record in any circumstances, and writes its header. If that fails
  * while the session wants events, the record is counted as lost.
@@ -312,7 +300,7 @@ bool tm_ring_reserve(struct tm_ring *ring, u16 id, unsigned int size,
 			    !has_room(ring, start - header))
 				goto drop;
 		}
-	} while (!tm_ring_advance(ring, old, end));
+	} while (!tm_ring_advance(ring, &old, end));
 
 	claim->outermost = READ_ONCE(ring->done) == old;
 	if (!claim->outermost)
@@ -361,7 +349,7 @@ int tm_ring_flush(struct tm_ring *ring, bool empty, u64 *time, u64 *end_seq)
 				return -ENOSPC;
 			end += ring->subbuf_size;
 		}
-	} while (!tm_ring_advance(ring, old, end));
+	} while (!tm_ring_advance(ring, &old, end));
 
 	*time = now;
 	*end_seq = seq_of(ring, end);
@@ -417,7 +405,7 @@ void tm_ring_repair(struct tm_ring *ring)
 		local_sub(nested, &ring->nested);
 		atomic64_add(nested, &ring->lost);
 		WRITE_ONCE(ring->epoch, NO_EPOCH);
-	} while (!tm_ring_advance(ring, head, done));
+	} while (!tm_ring_advance(ring, &head, done));
 }
 
 /* Sends writers to the slow path, after a change of state or of clock. */
@@ -426,6 +414,7 @@ void tm_ring_shut(struct tm_ring *ring)
 	/* Orders that change first. Pairs with the barrier in renew_view(). */
 	smp_mb();
 	WRITE_ONCE(ring->limit, 0);
+	WRITE_ONCE(ring->timed_limit, 0);
 }
 
 /* Keeps the newer half of a ring that overwrites, until tm_ring_unhold(). */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A ring's slow path, and its reader's side. It builds in user space too. */
+/* What only the core does with a ring. It builds in user space too. */
 #ifndef _TM_RING_H
 #define _TM_RING_H
 
@@ -17,8 +17,6 @@ bool tm_ring_may_overwrite(void);
 
 /* Writers: on the ring's CPU, or for an offline one, with preemption off */
 void tm_ring_start(struct tm_ring *ring);
-bool tm_ring_try_reserve_timed(struct tm_ring *ring, u16 id, unsigned int size,
-			       struct tm_slot *slot);
 bool tm_ring_reserve(struct tm_ring *ring, u16 id, unsigned int size,
 		     struct tm_claim *claim);
 void tm_ring_finish(struct tm_ring *ring, const struct tm_claim *claim);
@@ -43,6 +41,46 @@ void tm_ring_release(struct tm_ring *ring);
 static inline unsigned int tm_ring_index(const struct tm_ring *ring, u64 seq)
 {
 	return seq & (ring->subbuf_count - 1);
+}
+
+/*
+ * As tm_ring_try_reserve(), for the monotonic clock. The caller may have read it
+ * at any moment of its hit: all the ring's writers leave their time in latest
+ * before they move head, so one that came in between shows there.
+ */
+static __always_inline bool tm_ring_try_reserve_at(struct tm_ring *ring,
+						   u64 now, const u16 *id,
+						   size_t size,
+						   struct tm_slot *slot)
+{
+	unsigned long start = tm_ring_position(ring);
+	u64 latest;
+
+	if (!tm_ring_fits(&ring->timed_limit, start, size, slot) ||
+	    unlikely(now >> 32 != ring->origin_high))
+		return false;
+	latest = local64_read(&ring->latest);
+	if (unlikely(now < latest || (u64)local64_cmpxchg(&ring->latest, latest,
+							  now) != latest))
+		return false;
+	slot->time = now;
+	return tm_ring_take(ring, start, id, slot);
+}
+
+/*
+ * As tm_ring_try_reserve(), with the time of a slot that the caller holds in
+ * another ring. It took start from tm_ring_position() before it reserved that,
+ * so here too the clock was read between the position and the cmpxchg. Open
+ * rings share the TSC's offset, and so the low half of their origins.
+ */
+static __always_inline bool tm_ring_try_reserve_beside(
+	struct tm_ring *ring, unsigned long start, const struct tm_slot *held,
+	const u16 *id, size_t size, struct tm_slot *slot)
+{
+	slot->time = held->time;
+	return tm_ring_fits(&ring->limit, start, size, slot) &&
+	       likely(ring->origin_high == held->ring->origin_high) &&
+	       tm_ring_take(ring, start, id, slot);
 }
 
 #endif /* _TM_RING_H */

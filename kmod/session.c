@@ -273,7 +273,6 @@ int tm_session_follow(struct tm_session *session,
 		      struct task_struct **processes, unsigned int count)
 {
 	struct tm_follow *follow = session->follow ?: tm_follow_create();
-	struct tm_channel *channel;
 	unsigned int i;
 	int err = 0;
 
@@ -292,10 +291,8 @@ int tm_session_follow(struct tm_session *session,
 	}
 	for (i = 0; i < count; i++)
 		tm_follow_add(follow, processes[i]);
-	/* Pairs with the dependent reads in tm_emit(). */
-	smp_store_release(&session->follow, follow);
-	tm_for_each_channel(channel, i, session)
-		tm_subscriber_reroute(&channel->subscriber);
+	session->follow = follow;
+	tm_subscribers_reroute(session);
 	return 0;
 }
 

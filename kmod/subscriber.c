@@ -10,9 +10,9 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
-#include "emit.h"
 #include "mutex.h"
 #include "registry.h"
+#include "route.h"
 #include "rules.h"
 #include "session.h"
 #include "subscriber.h"
@@ -59,33 +59,42 @@ u64 tm_subscriber_missed(const struct tm_subscriber *subscriber)
 	return missed;
 }
 
-/* Probes write directly to a lone channel that takes every hit as it is. */
-static void route(struct tm_event *event)
+/* A session has begun to follow tasks. */
+void tm_subscribers_reroute(const struct tm_session *session)
 {
-	struct tm_ring *__percpu *rings = NULL;
-	const struct tm_sink *sink =
-		hlist_entry_safe(event->sinks.first, struct tm_sink, by_event);
-
-	if (sink && !sink->by_event.next && !sink->filter.tests &&
-	    !sink->subscriber->session->follow)
-		rings = sink->subscriber->rings;
-	/* The log has the descriptor first. Pairs with tm_try_reserve(). */
-	smp_store_release(&event->rings, rings ?: &tm_no_rings);
-}
-
-void tm_subscriber_reroute(struct tm_subscriber *subscriber)
-{
+	struct tm_subscriber *subscriber;
 	struct tm_sink *sink;
 
-	list_for_each_entry(sink, &subscriber->sinks, by_subscriber)
-		route(sink->event);
+	list_for_each_entry(subscriber, &armed_subscribers, armed) {
+		if (subscriber->session != session)
+			continue;
+		list_for_each_entry(sink, &subscriber->sinks, by_subscriber) {
+			tm_route_sink(sink);
+			tm_route_event(sink->event);
+		}
+	}
+}
+
+static struct tm_sink *alloc_sink(const struct tm_descriptor *descriptor)
+{
+	unsigned int i, count = 0;
+	struct tm_sink *sink;
+
+	for (i = 0; i < descriptor->nr_fields; i++)
+		count += !!(descriptor->fields[i].flags & TM_FIELD_TASK);
+	sink = kzalloc(struct_size(sink, tasks, count), GFP_KERNEL);
+	for (i = 0; sink && i < descriptor->nr_fields; i++)
+		if (descriptor->fields[i].flags & TM_FIELD_TASK)
+			sink->tasks[sink->nr_tasks++] =
+				tm_input_bind(descriptor, i);
+	return sink;
 }
 
 static struct tm_sink *create_sink(struct tm_subscriber *subscriber,
 				   struct tm_event *event,
 				   const struct tm_rule *rule)
 {
-	struct tm_sink *sink = kzalloc(sizeof(*sink), GFP_KERNEL);
+	struct tm_sink *sink = alloc_sink(event->type->descriptor);
 	int err;
 
 	if (!sink)
@@ -94,12 +103,16 @@ static struct tm_sink *create_sink(struct tm_subscriber *subscriber,
 	sink->event = event;
 	sink->type = event->type;
 	sink->missed_before = missed_by(event);
-	tm_filter_bind(&sink->filter, rule, sink->type->descriptor);
+	sink->descriptor = event->type->descriptor;
+	sink->take = tm_deliver;
+	tm_filter_bind(&sink->filter, &sink->route.task, rule,
+		       sink->descriptor);
 	err = subscriber->ops->prepare ? subscriber->ops->prepare(sink) : 0;
 	if (err) {
 		kfree(sink);
 		return ERR_PTR(err);
 	}
+	tm_route_sink(sink);
 	tm_type_get(sink->type);
 	list_add(&sink->by_subscriber, &subscriber->sinks);
 	subscriber->nr_sinks++;
@@ -125,13 +138,13 @@ static void link_by_rank(struct tm_sink *sink)
 		hlist_add_behind_rcu(&sink->by_event, &previous->by_event);
 	else
 		hlist_add_head_rcu(&sink->by_event, &sink->event->sinks);
-	route(sink->event);
+	tm_route_event(sink->event);
 }
 
 static void unlink(struct tm_sink *sink)
 {
 	hlist_del_rcu(&sink->by_event);
-	route(sink->event);
+	tm_route_event(sink->event);
 	retire(sink);
 }
 
@@ -180,7 +193,7 @@ static int replace(struct tm_sink *old, const struct tm_rule *rule)
 		return PTR_ERR(sink);
 	}
 	hlist_replace_rcu(&old->by_event, &sink->by_event);
-	route(sink->event);
+	tm_route_event(sink->event);
 	retire(old);
 	return 0;
 }

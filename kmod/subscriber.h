@@ -5,14 +5,13 @@
 
 #include <tracemark/internal/source.h>
 
-#include "filter.h"
+#include "sink.h"
 
 struct tm_session;
-struct tm_sink;
 struct tm_subscriber;
 
 struct tm_subscriber_ops {
-	/* Optional: readies a new sink, under tm_mutex. */
+	/* Optional: readies a new sink, and may give it a quicker take. */
 	int (*prepare)(struct tm_sink *sink);
 	/* These two run in the writer's context. The second is optional. */
 	void (*deliver)(const struct tm_sink *sink, const struct tm_hit *hit);
@@ -32,8 +31,6 @@ struct tm_subscriber {
 	const struct tm_subscriber_ops *ops;
 	struct tm_session *session;
 	enum tm_rank rank;
-	/* Where probes may write directly, if nothing else stands in the way */
-	struct tm_ring *__percpu *rings;
 
 	struct list_head armed; /* empty while it wants nothing */
 	struct list_head rules;
@@ -43,31 +40,19 @@ struct tm_subscriber {
 	u64 missed; /* by the sources of sinks that are gone */
 };
 
-/* One subscriber's tie to one event. It is constant once writers can see it. */
-struct tm_sink {
-	struct hlist_node by_event;
-	struct tm_subscriber *subscriber;
-	struct tm_type *type;
-	struct tm_filter filter;
-	u8 keys[2]; /* the subscriber's own operands */
-	struct tm_event *event;
-	struct list_head by_subscriber;
-	u64 missed_before;
-};
-
 void tm_subscriber_setup(struct tm_subscriber *subscriber,
 			 const struct tm_subscriber_ops *ops,
 			 struct tm_session *session, enum tm_rank rank);
 void tm_subscriber_arm(struct tm_subscriber *subscriber, bool armed);
 void tm_subscriber_set_rules(struct tm_subscriber *subscriber,
 			     struct list_head *rules);
-void tm_subscriber_reroute(struct tm_subscriber *subscriber);
 struct tm_sink *tm_subscriber_sink(const struct tm_subscriber *subscriber,
 				   const struct tm_event *event);
 u64 tm_subscriber_missed(const struct tm_subscriber *subscriber);
 
 void tm_subscribers_offer(struct tm_event *event);
 void tm_subscribers_withdraw(struct tm_event *event);
+void tm_subscribers_reroute(const struct tm_session *session);
 void tm_subscribers_settle(void);
 
 void tm_subscriber_exit(void);

@@ -2,7 +2,9 @@
 /* Deciding when a trigger fires, and doing what it says, at once or later. */
 #include <linux/netlink.h>
 #include <linux/slab.h>
+#include <asm/tsc.h>
 
+#include "clock.h"
 #include "latency.h"
 #include "rules.h"
 #include "session.h"
@@ -107,65 +109,107 @@ void tm_triggers_fire(enum tm_cause cause)
 	preempt_enable_notrace();
 }
 
+static struct tm_trigger *beginner(const struct tm_sink *sink)
+{
+	return container_of(sink->subscriber, struct tm_trigger, begin);
+}
+
+static struct tm_trigger *ender(const struct tm_sink *sink)
+{
+	return container_of(sink->subscriber, struct tm_trigger, end);
+}
+
 static void on_event(const struct tm_sink *sink, const struct tm_hit *hit)
 {
-	fire(container_of(sink->subscriber, struct tm_trigger, begin));
+	fire(beginner(sink));
 }
 
 static int bind_key(struct tm_sink *sink, int which, const char *name)
 {
-	const struct tm_descriptor *descriptor = sink->type->descriptor;
+	const struct tm_descriptor *descriptor = sink->descriptor;
+	u8 operand = tm_operand_find(descriptor, name);
 
-	sink->keys[which] = tm_operand_find(descriptor, name);
-	if (!tm_operand_is_number(descriptor, sink->keys[which]))
-		return -ENOKEY;
-	return 0;
-}
-
-static int prepare_begin(struct tm_sink *sink)
-{
-	struct tm_trigger *trigger =
-		container_of(sink->subscriber, typeof(*trigger), begin);
-
-	return bind_key(sink, KEY, trigger->spec.key);
+	sink->keys[which] = tm_input_bind(descriptor, operand);
+	return tm_operand_is_number(descriptor, operand) ? 0 : -ENOKEY;
 }
 
 static void on_begin(const struct tm_sink *sink, const struct tm_hit *hit)
 {
-	struct tm_trigger *trigger =
-		container_of(sink->subscriber, typeof(*trigger), begin);
+	struct tm_trigger *trigger = beginner(sink);
 	struct tm_number key;
 
-	if (tm_operand_number(hit, sink->keys[KEY], &key))
-		tm_latency_begin(trigger->latency, key.bits);
-}
-
-static int prepare_end(struct tm_sink *sink)
-{
-	struct tm_trigger *trigger =
-		container_of(sink->subscriber, typeof(*trigger), end);
-	int err = bind_key(sink, CANCEL_KEY, trigger->spec.cancel_key);
-
-	if (err && *trigger->spec.cancel_key)
-		return err;
-	return bind_key(sink, KEY, trigger->spec.end_key);
+	if (tm_input_number(&sink->keys[KEY], hit, &key))
+		tm_latency_begin(trigger->latency, key.bits,
+				 tm_clock_read(trigger->clock));
 }
 
 static void on_end(const struct tm_sink *sink, const struct tm_hit *hit)
 {
-	struct tm_trigger *trigger =
-		container_of(sink->subscriber, typeof(*trigger), end);
+	struct tm_trigger *trigger = ender(sink);
 	struct tm_number key;
-	bool is_worst;
-	u64 ns;
 
-	if (tm_operand_number(hit, sink->keys[KEY], &key) &&
-	    tm_latency_end(trigger->latency, key.bits, &ns, &is_worst) &&
-	    (trigger->spec.has_threshold ? ns > trigger->spec.threshold :
-					   is_worst))
+	if (tm_input_number(&sink->keys[KEY], hit, &key) &&
+	    tm_latency_end(trigger->latency, key.bits,
+			   tm_clock_read(trigger->clock)))
 		fire(trigger);
-	if (tm_operand_number(hit, sink->keys[CANCEL_KEY], &key))
+	if (tm_input_number(&sink->keys[CANCEL_KEY], hit, &key))
 		tm_latency_cancel(trigger->latency, key.bits);
+}
+
+/* Only while the clock is raw. It may be early by the instructions in flight. */
+static __always_inline u64 read_raw(const struct tm_clock *clock)
+{
+	return rdtsc() + clock->offset;
+}
+
+/*
+ * The takes for pairs within one task, such as a system call's entry and exit.
+ * A borrowed clock can fire events, and needs the guard of tm_deliver().
+ */
+static void begin_in_task(const struct tm_route *route, const void *payload,
+			  size_t size)
+{
+	struct tm_trigger *trigger = beginner(tm_sink_of(route));
+
+	if (unlikely(!READ_ONCE(trigger->clock->raw)))
+		tm_deliver(route, payload, size);
+	else
+		tm_latency_begin(trigger->latency, current->pid,
+				 read_raw(trigger->clock));
+}
+
+static void end_in_task(const struct tm_route *route, const void *payload,
+			size_t size)
+{
+	struct tm_trigger *trigger = ender(tm_sink_of(route));
+
+	if (unlikely(!READ_ONCE(trigger->clock->raw)))
+		tm_deliver(route, payload, size);
+	else if (unlikely(tm_latency_end(trigger->latency, current->pid,
+					 read_raw(trigger->clock))))
+		fire(trigger);
+}
+
+static int prepare_begin(struct tm_sink *sink)
+{
+	int err = bind_key(sink, KEY, beginner(sink)->spec.key);
+
+	if (sink->keys[KEY].operand == TM_OPERAND_TID)
+		sink->take = begin_in_task;
+	return err;
+}
+
+static int prepare_end(struct tm_sink *sink)
+{
+	const struct tm_trigger_spec *spec = &ender(sink)->spec;
+	int err = bind_key(sink, CANCEL_KEY, spec->cancel_key);
+
+	if (err && *spec->cancel_key)
+		return err;
+	err = bind_key(sink, KEY, spec->end_key);
+	if (sink->keys[KEY].operand == TM_OPERAND_TID && !*spec->cancel_key)
+		sink->take = end_in_task;
+	return err;
 }
 
 static const struct tm_subscriber_ops event_ops = { .deliver = on_event };
@@ -253,7 +297,10 @@ struct tm_trigger *tm_trigger_add(struct tm_session *session,
 	if (!trigger)
 		return ERR_PTR(-ENOMEM);
 	if (spec->on == TM_ON_LATENCY) {
-		trigger->latency = tm_latency_create();
+		trigger->clock = tm_clock_get(TM_CLOCK_AUTO);
+		trigger->latency = tm_latency_create(
+			tm_clock_hz(trigger->clock),
+			spec->has_threshold ? &spec->threshold : NULL);
 		if (!trigger->latency) {
 			kfree(trigger);
 			return ERR_PTR(-ENOMEM);

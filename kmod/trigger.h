@@ -29,6 +29,7 @@ struct tm_trigger {
 	struct tm_subscriber begin; /* TM_ON_EVENT's only event */
 	struct tm_subscriber end;
 	struct tm_latency *latency;
+	const struct tm_clock *clock; /* the latency's: the quickest there is */
 	atomic_t fired;
 	atomic_t waiting; /* out its delay */
 	struct tm_deferred start_delay;

@@ -43,10 +43,13 @@
 #define TM_FIXED_PROBE(name, proto, args)                             \
 	static noinline void emit_##name(void *event, proto)          \
 	{                                                             \
+		const struct tm_route *route;                         \
 		struct name payload;                                  \
                                                                       \
+		if (!tm_admit(event, &route))                         \
+			return;                                       \
 		fill_##name(&payload, args);                          \
-		tm_emit(event, &payload, sizeof(payload));            \
+		tm_route_write(route, &payload, sizeof(payload));     \
 	}                                                             \
 	static void probe_##name(void *event, proto)                  \
 	{                                                             \

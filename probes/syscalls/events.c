@@ -90,6 +90,8 @@ static int set_tables_whole(bool whole)
 
 	mutex_lock(&hooks_lock);
 	tables_whole = whole;
+	if (whole)
+		tm_syscall_refresh(NULL);
 	err = update_hook(&enter_hook) ?: update_hook(&exit_hook);
 	mutex_unlock(&hooks_lock);
 	return err;
@@ -108,6 +110,8 @@ static int set_enabled(struct tm_event *base, bool enabled)
 		event->hook->users--;
 	else
 		WRITE_ONCE(event->enabled, enabled);
+	if (tables_whole)
+		tm_syscall_refresh(event);
 	mutex_unlock(&hooks_lock);
 	return err;
 }
@@ -144,7 +148,7 @@ static int __init add_event(struct tm_syscall_event *event,
 		.fields = fields,
 		.nr_fields = nr_fields,
 		.source = TM_SOURCE_WRITTEN,
-		.flags = TM_EVENT_SYSCALL,
+		.flags = event->event.flags | TM_EVENT_SYSCALL,
 		.ops = &ops,
 		.owner = THIS_MODULE,
 	};
@@ -168,8 +172,9 @@ static int __init add_events(struct tm_syscall *call, const char *prefix,
 	struct names names;
 	int err;
 
-	call->enter_size = args->nr_strings ? TM_SYSCALL_SLOW : args->size;
-	call->exit_size = args->nr_strings ? TM_SYSCALL_SLOW : sizeof(long);
+	/* Strings are staged on entry, and may be tried again on exit. */
+	call->enter.event.flags = args->nr_strings ? TM_EVENT_ROUTED : 0;
+	call->exit.event.flags = call->enter.event.flags;
 
 	snprintf(names.listed, sizeof(names.listed), "syscalls:%ssys_enter_%s",
 		 prefix, name);
@@ -210,6 +215,9 @@ static int __init add_table(const struct table *table)
 		if (!call)
 			return -ENOMEM;
 		table->calls[i] = call;
+		call->enter.number = (int)i - 1;
+		call->exit.number = call->enter.number;
+		call->late_exit.number = call->enter.number;
 		tm_describe_arguments(&call->args, table->abi, name);
 		err = add_events(call, table->prefix,
 				 name ? tm_syscall_common_name(name) :

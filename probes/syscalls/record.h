@@ -18,18 +18,14 @@ struct tm_syscall_hook {
 struct tm_syscall_event {
 	struct tm_event event;
 	struct tm_syscall_hook *hook; /* NULL until it is registered */
+	int number; /* the call's, or -1 if that is unknown */
 	bool enabled;
 };
 
-/* As a size, it is more than any packet holds, so the fast path declines it. */
-#define TM_SYSCALL_SLOW (2 * TM_MAX_SUBBUF_SIZE)
-
 struct tm_syscall {
 	struct tm_syscall_event enter;
-	unsigned int enter_size;
 	struct tm_arguments args;
 	struct tm_syscall_event exit;
-	unsigned int exit_size;
 	/* Stands in for exit, with the strings that enter could not read. */
 	struct tm_syscall_event late_exit;
 };
@@ -42,6 +38,9 @@ extern struct tm_syscall *tm_native_calls[NR_syscalls + 1];
 #ifdef CONFIG_IA32_EMULATION
 extern struct tm_syscall *tm_compat_calls[IA32_NR_syscalls + 1];
 #endif
+
+/* After an event has been enabled or disabled, or with NULL before a probe runs */
+void tm_syscall_refresh(const struct tm_syscall_event *event);
 
 void tm_probe_sys_enter(void *unused, struct pt_regs *regs, long number);
 void tm_probe_sys_exit(void *unused, struct pt_regs *regs, long ret);

@@ -4,16 +4,15 @@
 import subprocess
 
 import pytest
-from variants import VARIANTS, broken_ring
+from variants import VARIANTS, copy_broken
 
 from harness import TOP
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_the_unit_test_catches_a_ring_that(variant, tmp_path):
-    (tmp_path / "kmod").mkdir()
-    (tmp_path / "kmod" / "ring.c").write_text(broken_ring(variant))
-    folders = [tmp_path, TOP / "kmod", TOP / "tests/unit/shim", TOP / "include"]
+    copy_broken(variant, tmp_path)
+    folders = [tmp_path, TOP / "tests/unit/shim", TOP / "include"]
     build = ["gcc", "-O1", "-D_GNU_SOURCE", *(f"-I{folder}" for folder in folders)]
     program = tmp_path / "test_ring"
     source = TOP / "tests/unit/test_ring.c"

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 
 import pytest
-from variants import broken_ring
+from variants import copy_broken
 
 from harness import TOP
 from torture import CPUS, Round
@@ -61,7 +61,7 @@ def module_source(platform, tmp_path_factory):
     ["reserves by the clock without comparing", "does not count losses"],
 )
 def test_torture_catches_a_ring_that(variant, boot, platform, share, module_source):
-    (module_source / "kmod" / "ring.c").write_text(broken_ring(variant))
+    copy_broken(variant, module_source)
     make = ["make", "-C", platform.headers, f"M={module_source}", "-j2"]
     subprocess.run([*make, "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
     shutil.copy(module_source / "kmod" / "tracemark.ko", share)

@@ -1,18 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Deliberately broken rings: each is an edit of kmod/ring.c."""
+"""Deliberately broken rings: each is an edit of one file of kmod/."""
+
+import shutil
 
 from harness import TOP
 
 VARIANTS = {
     "reserves without comparing": (
-        "} while (!tm_ring_advance(ring, old, end));\n\n\tclaim",
+        "} while (!tm_ring_advance(ring, &old, end));\n\n\tclaim",
         "} while (0);\n\tWRITE_ONCE(ring->head, end);\n\tclaim",
     ),
     "reserves by the clock without comparing": (
-        "!tm_ring_advance(ring, start, end))\n\t\treturn false;\n",
-        "ring->head != start)\n\t\treturn false;\n"
-        "\tnow = read_time(ring);\n\tWRITE_ONCE(ring->head, end);\n",
+        "\tslot->time = now;\n",
+        "\tslot->time = now;\n\tWRITE_ONCE(ring->head, start);\n",
+        "ring.h",
     ),
+    "takes a time that another has passed": ("now < latest ||", "", "ring.h"),
+    "takes a time of another epoch": (
+        "now >> 32 != ring->origin_high",
+        "false",
+        "ring.h",
+    ),
+    "shares a time across epochs": (
+        "ring->origin_high == held->ring->origin_high",
+        "true",
+        "ring.h",
+    ),
+    "looks at the second of a pair after the clock": (
+        "ring, start, &slot,",
+        "ring, tm_ring_position(ring), &slot,",
+        "store.c",
+    ),
+    "leaves the monotonic path open": ("\tWRITE_ONCE(ring->timed_limit, 0);\n", ""),
     "keeps its time when it retries": (
         "\t\tnow = time_for_try(ring, tries++);\n",
         "\t\tif (!tries++)\n\t\t\tnow = read_time(ring);\n",
@@ -34,8 +53,14 @@ VARIANTS = {
 }
 
 
-def broken_ring(name):
-    right, wrong = VARIANTS[name]
-    source = (TOP / "kmod" / "ring.c").read_text()
-    assert right in source, f"the variant that {name} no longer applies"
-    return source.replace(right, wrong, 1)
+def copy_broken(name, folder):
+    """Puts kmod/ into the folder, with one fault."""
+    right, wrong, file, *_ = *VARIANTS[name], "ring.c"
+    shutil.copytree(TOP / "kmod", folder / "kmod", dirs_exist_ok=True)
+    path = folder / "kmod" / file
+    assert right in path.read_text(), f"the variant that {name} no longer applies"
+    path.write_text(path.read_text().replace(right, wrong, 1))
+    # Or make would keep what it built from an earlier variant.
+    for source in path.parent.iterdir():
+        if source.suffix in (".c", ".h"):
+            source.touch()

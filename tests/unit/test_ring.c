@@ -2,7 +2,7 @@
 /*
  * The kernel's ring, interrupted after every machine instruction by writers,
  * flushes and readers. Each outcome is decoded and held against a ledger of
- * what was written.
+ * what was written. The writers are the ring's own, and those of store.c.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -18,6 +18,7 @@
 asm(".macro rdtsc\n ud2\n nop\n .endm");
 
 #include "kmod/ring.c"
+#include "kmod/store.c"
 
 #define SHIFT 8
 #define SUBBUF_SIZE (1 << SHIFT)
@@ -53,14 +54,20 @@ static struct world {
 	atomic_t state;
 	struct tm_clock clock;
 	__aligned_u64 now;
-	bool overwrites;
+	bool overwrites, in_clock;
 	action *clock_probe;
 	unsigned int emitted;
 	u64 woken_for;
 	struct entry ledger[MAX_RECORDS];
 	struct decoder consumer;
 	struct stepper levels[MAX_LEVELS];
+	/* The other ring of a pair, whose records nobody reads */
+	struct tm_ring other;
+	void *other_subbufs[SUBBUF_COUNT];
+	u8 other_memory[SUBBUF_SIZE];
 } world;
+
+struct task_struct *current;
 
 static struct tm_ring *const ring = &world.ring;
 static char scene[128];
@@ -85,6 +92,16 @@ u64 tm_clock_read(const struct tm_clock *clock __maybe_unused)
 	return __atomic_add_fetch(&world.now, 1, __ATOMIC_RELAXED);
 }
 
+u64 ktime_get_boot_fast_ns(void)
+{
+	return tm_clock_read(&world.clock);
+}
+
+void *tm_context_put_rare(void *at, u32 which __maybe_unused)
+{
+	return at;
+}
+
 u64 tm_clock_wall(void)
 {
 	return 1;
@@ -99,8 +116,9 @@ void tm_ring_wake(struct tm_ring *woken)
 {
 	u64 finished = atomic64_read(&woken->finished);
 
-	__atomic_fetch_or(&world.woken_for, 1ULL << finished % 64,
-			  __ATOMIC_RELAXED);
+	if (woken == ring)
+		__atomic_fetch_or(&world.woken_for, 1ULL << finished % 64,
+				  __ATOMIC_RELAXED);
 }
 
 static void emulate_rdtsc(int number __maybe_unused,
@@ -129,8 +147,10 @@ static void write_record(u16 size)
 	struct tm_slot slot;
 
 	entry->begun = READ_ONCE(world.now);
-	if (tm_ring_try_reserve(ring, &size, size, &slot) ||
-	    tm_ring_try_reserve_timed(ring, size, size, &slot)) {
+	if (is_monotonic(ring) ?
+		    tm_ring_try_reserve_at(ring, ktime_get_boot_fast_ns(),
+					   &size, size, &slot) :
+		    tm_ring_try_reserve(ring, &size, size, &slot)) {
 		memset(slot.payload, n, size);
 		tm_ring_commit(&slot);
 		entry->accepted = true;
@@ -140,6 +160,69 @@ static void write_record(u16 size)
 		entry->accepted = true;
 	}
 	entry->ended = READ_ONCE(world.now);
+}
+
+/* What store.c falls back on. A context's bytes are like the payload's. */
+void tm_deliver(const struct tm_route *route, const void *payload, size_t size)
+{
+	const struct tm_sink *sink = tm_sink_of(route);
+	struct tm_ring *its = *sink->rings;
+	u8 n = *(const u8 *)payload;
+	struct tm_claim claim;
+
+	size += sink->context_size;
+	if (tm_ring_reserve(its, sink->id, size, &claim)) {
+		memset(claim.payload, n, size);
+		tm_ring_finish(its, &claim);
+	} else if (its == ring) {
+		world.ledger[n].accepted = false;
+	}
+}
+
+/* The route to step through, and the size of the payload that it is given */
+static struct {
+	struct tm_ring *rings[2];
+	struct tm_sink sinks[2];
+	const struct tm_route *route;
+	size_t size;
+	struct task_struct task;
+	u8 payload[LARGE];
+} routed;
+
+/* Has the ring's sink alone, or the first or second of a pair. */
+static void set_route(u16 size, u32 contexts, int count, int own)
+{
+	for (int i = 0; i < count; i++) {
+		struct tm_sink *sink = &routed.sinks[i];
+
+		routed.rings[i] = i == own ? ring : &world.other;
+		*sink = (struct tm_sink){
+			.rings = &routed.rings[i],
+			.id = size,
+			.contexts = i == own ? contexts : 0,
+			.partner = &routed.sinks[1],
+			.to_all.write = tm_store_pair,
+		};
+		sink->context_size = tm_context_fixed_size(sink->contexts);
+		sink->take = tm_store_for(sink, world.clock.kind);
+		sink->route.write = sink->take;
+	}
+	routed.route =
+		count > 1 ? &routed.sinks[0].to_all : &routed.sinks[0].route;
+	routed.size = size - tm_context_fixed_size(contexts);
+
+	/* It is the next record, whatever interrupts it. */
+	memset(&routed.task, (int)world.emitted, sizeof(routed.task));
+	memset(routed.payload, (int)world.emitted, sizeof(routed.payload));
+	world.ledger[world.emitted++] =
+		(struct entry){ .begun = world.now, .accepted = true };
+	current = &routed.task;
+}
+
+static void write_routed(void)
+{
+	tm_route_write(routed.route, routed.payload, routed.size);
+	world.ledger[routed.payload[0]].ended = READ_ONCE(world.now);
 }
 
 static const u8 *decode_record(struct decoder *decoder, struct entry *ledger,
@@ -236,6 +319,14 @@ static void write_later(void)
 	write_small();
 }
 
+static void write_other(void)
+{
+	struct tm_claim claim;
+
+	if (tm_ring_reserve(&world.other, SMALL, SMALL, &claim))
+		tm_ring_finish(&world.other, &claim);
+}
+
 static void flush(void)
 {
 	u64 time, end;
@@ -277,6 +368,7 @@ static void freeze(void)
 {
 	world.state = TM_STATE_FROZEN;
 	tm_ring_shut(ring);
+	tm_ring_shut(&world.other);
 }
 
 /* Starts three packets short of 2^32, where positions wrap on i386. */
@@ -306,6 +398,12 @@ static void reset(bool overwrites)
 		.keep = !overwrites,
 		.finished = seq - SUBBUF_COUNT,
 	};
+	world.other = *ring;
+	world.other.subbufs = world.other_subbufs;
+	world.other.keep = false;
+	world.other.finished = 0;
+	for (int i = 0; i < SUBBUF_COUNT; i++)
+		world.other_subbufs[i] = world.other_memory;
 	ring->head = (unsigned long)ring->finished << SHIFT;
 	ring->done = ring->head;
 	ring->tail = ring->head;
@@ -324,6 +422,7 @@ static void check_outcome(void)
 
 	outcomes++;
 	expect(ring->head == ring->done);
+	expect(world.other.head == world.other.done);
 	expect(world.woken_for >> ring->finished % 64 & 1);
 	/* This one meets the view that the others left for the fast path. */
 	write_small();
@@ -381,6 +480,7 @@ static void explore(action *const *chain, int level, bool flushing)
 	stepper_start(&world.levels[level], chain[0]);
 	while (stepper_step(&world.levels[level])) {
 		look();
+		world.in_clock = tm_in_clock;
 		checkpoints[level] = world;
 		if (chain[1]) {
 			explore(chain + 1, level + 1, flushing);
@@ -395,6 +495,7 @@ static void explore(action *const *chain, int level, bool flushing)
 			interruptions[i]();
 			finish_levels(level);
 			world = checkpoints[level];
+			tm_in_clock = world.in_clock;
 		}
 	}
 	finish_levels(level);
@@ -405,26 +506,34 @@ enum start {
 	MID_PACKET,
 	NEW_EPOCH,
 	NEARLY_FULL,
-	SLOW_CLOCK
+	FALLEN_CLOCK, /* the TSC, once the kernel has given it up */
+	MONOTONIC,
+	MONOTONIC_NEW_EPOCH,
+	STARTS
 };
 
 static void prepare(bool overwrites, enum start start)
 {
 	reset(overwrites);
-	world.clock.raw = start != SLOW_CLOCK;
-	world.clock.borrowed = start == SLOW_CLOCK;
+	if (start >= FALLEN_CLOCK)
+		world.clock = (struct tm_clock){
+			.kind = start == FALLEN_CLOCK ? TM_CLOCK_TSC :
+							TM_CLOCK_MONOTONIC,
+			.borrowed = true,
+		};
 	for (int i = 0; start == NEARLY_FULL && i < SUBBUF_COUNT - 1; i++)
 		write_large();
 	if (start != ON_BOUNDARY)
 		write_large();
-	if (start == NEW_EPOCH)
+	if (start == NEW_EPOCH || start == MONOTONIC_NEW_EPOCH)
 		pass_epoch();
+	write_other();
 }
 
 static void explore_from_every_start(action *outer)
 {
 	for (int overwrites = 0; overwrites < 2; overwrites++) {
-		for (enum start start = 0; start <= SLOW_CLOCK; start++) {
+		for (enum start start = 0; start < STARTS; start++) {
 			snprintf(scene, sizeof(scene),
 				 "overwrites %d, start %d", overwrites, start);
 			prepare(overwrites, start);
@@ -457,6 +566,44 @@ static void a_write_survives_an_interrupt_and_an_nmi_in_that(
 	explore((action *[]){ write_small, write_large, NULL }, 0, false);
 }
 
+static void explore_route(enum start start, u16 size, u32 contexts, int count,
+			  int own)
+{
+	for (int overwrites = 0; overwrites < 2; overwrites++) {
+		snprintf(scene, sizeof(scene),
+			 "overwrites %d, start %d, contexts %u, sink %d of %d",
+			 overwrites, start, contexts, own, count);
+		prepare(overwrites, start);
+		/* A large record fits only after a small one. */
+		if (size == LARGE && start != ON_BOUNDARY) {
+			flush();
+			write_small();
+		}
+		set_route(size, contexts, count, own);
+		explore((action *[]){ write_routed, NULL }, 0, false);
+	}
+}
+
+static void each_store_survives_any_interruption(void **state __maybe_unused)
+{
+	for (enum start start = 0; start < STARTS; start++) {
+		explore_route(start, SMALL, 0, 1, 0);
+		explore_route(start, LARGE, TASK_CONTEXTS, 1, 0);
+		explore_route(start, LARGE, TM_CONTEXT_PID, 1, 0);
+	}
+}
+
+static void each_ring_of_a_pair_survives_any_interruption(
+	void **state __maybe_unused)
+{
+	for (enum start start = 0; start <= FALLEN_CLOCK; start++) {
+		for (int own = 0; own < 2; own++) {
+			explore_route(start, SMALL, 0, 2, own);
+			explore_route(start, LARGE, TASK_CONTEXTS, 2, own);
+		}
+	}
+}
+
 static void write_few(void)
 {
 	expect(world.emitted < 10);
@@ -466,7 +613,7 @@ static void write_few(void)
 static void an_event_in_the_clock_starves_no_writer(void **state __maybe_unused)
 {
 	strcpy(scene, "a probed clock");
-	prepare(true, SLOW_CLOCK);
+	prepare(true, MONOTONIC);
 	world.clock_probe = write_few;
 	write_small();
 	flush();
@@ -536,6 +683,8 @@ int main(void)
 		cmocka_unit_test(a_flush_survives_any_interruption),
 		cmocka_unit_test(
 			a_write_survives_an_interrupt_and_an_nmi_in_that),
+		cmocka_unit_test(each_store_survives_any_interruption),
+		cmocka_unit_test(each_ring_of_a_pair_survives_any_interruption),
 		cmocka_unit_test(an_event_in_the_clock_starves_no_writer),
 		cmocka_unit_test(repair_counts_what_a_dead_writer_held_up),
 		cmocka_unit_test(a_held_ring_keeps_its_newer_half),

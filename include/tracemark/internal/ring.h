@@ -35,6 +35,8 @@ struct tm_ring {
 	unsigned long base; /* added to a position, its address */
 	u32 origin_low; /* the TSC at which the clock's low half was last 0 */
 	u32 origin_high;
+	unsigned long
+		timed_limit; /* in place of limit, by the monotonic clock */
 
 	/* The slow path's; written only by the ring's CPU */
 	u32 epoch; /* the clock's high half at a record already reserved */
@@ -61,6 +63,7 @@ struct tm_slot {
 	struct tm_ring *ring;
 	unsigned long end;
 	void *payload;
+	u32 time;
 };
 
 void tm_ring_catch_up(struct tm_ring *ring);
@@ -79,56 +82,80 @@ static __always_inline bool tm_ring_stamp(const struct tm_ring *ring, u32 *time)
 	return same;
 }
 
-/* Atomic against this CPU's interrupts and NMIs, which are all its rivals. */
+/*
+ * Moves head, unless it has left *from; then *from becomes head. It is atomic
+ * against this CPU's interrupts and NMIs, which are all its rivals.
+ */
 static __always_inline bool tm_ring_advance(struct tm_ring *ring,
-					    unsigned long from,
+					    unsigned long *from,
 					    unsigned long to)
 {
 	bool moved;
 
 	asm volatile("cmpxchg %[to], %[head]"
-		     : "=@ccz"(moved), [head] "+m"(ring->head), "+a"(from)
+		     : "=@ccz"(moved), [head] "+m"(ring->head), "+a"(*from)
 		     : [to] "r"(to)
 		     : "memory");
 	return moved;
 }
 
 /*
+ * Where a record would start if no writer were in flight. Starting from done, not
+ * head, makes the cmpxchg test that too.
+ */
+static __always_inline unsigned long tm_ring_position(
+	const struct tm_ring *ring)
+{
+	unsigned long start = READ_ONCE(ring->done);
+
+	/* The view is read after done, so a stale one fails the cmpxchg. */
+	barrier();
+	return start;
+}
+
+/* Sets the slot's end, and tells whether that is within the open packet. */
+static __always_inline bool tm_ring_fits(const unsigned long *limit,
+					 unsigned long start, size_t size,
+					 struct tm_slot *slot)
+{
+	slot->end = start + sizeof(struct tm_record_compact) + size;
+	return likely(slot->end < *limit) &&
+	       (sizeof(long) > 4 || likely(slot->end > start));
+}
+
+/* Takes the room up to the slot's end, and writes a header with its time. */
+static __always_inline bool tm_ring_take(struct tm_ring *ring,
+					 unsigned long start, const u16 *id,
+					 struct tm_slot *slot)
+{
+	struct tm_record_compact *header;
+
+	if (unlikely(!tm_ring_advance(ring, &start, slot->end)))
+		return false;
+	header = (void *)(start + ring->base);
+	prefetchw((void *)header + TM_RING_PREFETCH);
+	header->time = slot->time;
+	header->id = *id;
+	slot->ring = ring;
+	slot->payload = header + 1;
+	return true;
+}
+
+/*
  * Reserves a record and writes its header, if nothing is unusual: no writer is
  * in flight, the record fits, the session runs, and the clock is the TSC.
- * Starting from done, not head, makes the cmpxchg test the first of these.
  *
  * Context: Any, on the ring's CPU, with preemption disabled until the commit.
  */
 static __always_inline bool tm_ring_try_reserve(struct tm_ring *ring,
-						const u16 *id,
-						unsigned int size,
+						const u16 *id, size_t size,
 						struct tm_slot *slot)
 {
-	unsigned long start = READ_ONCE(ring->done);
-	unsigned long end = start + sizeof(struct tm_record_compact) + size;
-	struct tm_record_compact *header;
-	u32 time;
+	unsigned long start = tm_ring_position(ring);
 
-	/* The view is read after done, so a stale one fails the cmpxchg. */
-	barrier();
-	if (unlikely(end >= ring->limit))
-		return false;
-	if (sizeof(long) == 4 && unlikely(end < start))
-		return false;
-	if (unlikely(!tm_ring_stamp(ring, &time)))
-		return false;
-	if (unlikely(!tm_ring_advance(ring, start, end)))
-		return false;
-
-	header = (void *)(start + ring->base);
-	prefetchw((void *)header + TM_RING_PREFETCH);
-	header->id = *id;
-	header->time = time;
-	slot->ring = ring;
-	slot->end = end;
-	slot->payload = header + 1;
-	return true;
+	return tm_ring_fits(&ring->limit, start, size, slot) &&
+	       likely(tm_ring_stamp(ring, &slot->time)) &&
+	       tm_ring_take(ring, start, id, slot);
 }
 
 static __always_inline void tm_ring_commit(const struct tm_slot *slot)

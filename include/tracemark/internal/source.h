@@ -17,9 +17,16 @@
  * The hottest probes stay leaf functions by keeping the two paths apart:
  *
  *	if (!tm_try_reserve(event, sizeof(struct payload), &slot))
- *		return slow(event, irq);  // fills a local, calls tm_emit()
+ *		return routed(event, irq);
  *	fill(slot.payload, irq);
  *	tm_ring_commit(&slot);
+ *
+ * where routed() is tm_emit() with the payload built only if it may be wanted:
+ *
+ *	if (tm_admit(event, &route)) {
+ *		fill(&local, irq);
+ *		tm_route_write(route, &local, sizeof(local));
+ *	}
  *
  * A payload whose size is known only once it is copied goes through
  * tm_stage() and tm_submit(). In every case each byte must be written, and the
@@ -33,6 +40,7 @@
 #include <linux/sched.h>
 #include <tracemark/abi.h>
 #include <tracemark/internal/ring.h>
+#include <tracemark/internal/route.h>
 
 struct module;
 struct netlink_ext_ack;
@@ -60,10 +68,14 @@ struct tm_event_ops {
 
 /* Left out for the daemon's tasks: see tm_in_daemon(). */
 #define TM_EVENT_SYSCALL 0x1
+/* Its rings are always tm_no_rings. */
+#define TM_EVENT_ROUTED 0x2
 
 struct tm_event {
 	/* The core's */
-	struct tm_ring *__percpu *rings; /* shut, unless one plain channel */
+	struct tm_ring *__percpu
+		*rings; /* a lone bare channel's, or tm_no_rings */
+	const struct tm_route *route;
 	u16 id;
 	int error;
 	struct hlist_head sinks;
@@ -113,6 +125,17 @@ void tm_provider_unregister(const struct tm_provider *provider);
 
 /* The write path. Preemption is disabled from first call to last. */
 
+/* The rings of an event whose hits must all take its route */
+DECLARE_PER_CPU(struct tm_ring *, tm_no_rings);
+
+/* Finds the event's route. False if nobody wants a hit of the running task. */
+static __always_inline bool tm_admit(const struct tm_event *event,
+				     const struct tm_route **route)
+{
+	*route = READ_ONCE(event->route);
+	return tm_route_admits(*route, current);
+}
+
 /* Gives a payload to all of the event's users. It records or counts it. */
 void tm_emit(const struct tm_event *event, const void *payload,
 	     unsigned int size);
@@ -120,7 +143,7 @@ void tm_emit(const struct tm_event *event, const void *payload,
 /* Counts a hit that the source could not deliver. */
 void tm_lose(const struct tm_event *event);
 
-/* Scratch memory; or NULL, with the hit counted as lost. */
+/* Scratch memory; or NULL, if the hit is unwanted or has been counted as lost */
 void *tm_stage(const struct tm_event *event, unsigned int max_size);
 
 /* tm_emit(), and the end of the scratch memory */
@@ -134,8 +157,7 @@ void tm_submit(const struct tm_event *event, void *payload, unsigned int size);
 unsigned int tm_copy_string(char *to, const char *from, unsigned int size);
 
 static __always_inline bool __tm_try_reserve(const struct tm_event *event,
-					     unsigned int size,
-					     struct tm_slot *slot)
+					     size_t size, struct tm_slot *slot)
 {
 	struct tm_ring *__percpu *rings = READ_ONCE(event->rings);
 
@@ -145,7 +167,7 @@ static __always_inline bool __tm_try_reserve(const struct tm_event *event,
 
 /* The benchmark builds it out of line too, to show what inlining saves. */
 #ifdef TM_OUTLINE
-bool tm_try_reserve(const struct tm_event *event, unsigned int size,
+bool tm_try_reserve(const struct tm_event *event, size_t size,
 		    struct tm_slot *slot);
 #else
 #define tm_try_reserve __tm_try_reserve
@@ -177,12 +199,12 @@ static __always_inline void tm_end(const struct tm_event *event,
 extern pid_t tm_daemon_tgid;
 
 /*
- * While this is true a TM_EVENT_SYSCALL event must not take the fast path:
- * only tm_emit() knows which sessions want the daemon's calls.
+ * While this is true of current, a TM_EVENT_SYSCALL event must go through tm_emit() or
+ * tm_submit(): only they know which sessions want the daemon's calls.
  */
-static __always_inline bool tm_in_daemon(void)
+static __always_inline bool tm_in_daemon(const struct task_struct *task)
 {
-	return current->tgid == tm_daemon_tgid;
+	return task->tgid == tm_daemon_tgid;
 }
 
 #endif /* _TRACEMARK_INTERNAL_SOURCE_H */

@@ -13,3 +13,4 @@
 		type b_ = (b);     \
 		a_ > b_ ? a_ : b_; \
 	})
+#define min_t(type, a, b) min((type)(a), (type)(b))
