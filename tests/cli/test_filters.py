@@ -11,7 +11,6 @@ import pytest
 from harness import read_trace
 
 MARKERS = "/proc/tm_test_markers"
-CHANNELS = 16
 ORDERS = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -25,7 +24,19 @@ MATCHES = {"==": operator.eq, "!=": operator.ne, "~": fnmatchcase}
 EDGES = [0, 1, 2, 127, 128, 255, 256, 1500, 2**15, 2**31, 2**32, 2**63, 2**64]
 NUMBERS = sorted({s * n - d for n in EDGES for s in (1, -1) for d in (0, 1)})
 TEXTS = ["", "eth0", "eth1", "eth10", "Eth0", "lo", "a b", "12", "*", "x" * 255]
-GLOBS = ["*", "eth*", "*0", "*th*", "eth?", "eth[01]", "[!e]*", "[a-l]*", "s*h", "?"]
+GLOBS = [
+    "*",
+    "eth*",
+    "ssh*",
+    "*0",
+    "*th*",
+    "eth?",
+    "eth[01]",
+    "[!e]*",
+    "[a-l]*",
+    "s*h",
+    "?",
+]
 WRITERS = [
     {"comm": "sshd", "uid": 0, "cpu": 0},
     {"comm": "ssh", "uid": 1000, "cpu": 1},
@@ -123,19 +134,39 @@ def read_channel(trace, name):
     return sorted(identity(e.fields, e.cpu) for e in read_trace(alone).events)
 
 
+def make_conjunction(rng, events, leaves):
+    """These are the filters that the kernel compiles, wholly or in part."""
+    return ("&&", *(make_tree(rng, events, 1) for _ in range(leaves)))
+
+
+SIZES = [1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12, 20]
+# An event's route depends on its number of channels, and on their filters' shape.
+ROUTES = {
+    "many": (make_tree, SIZES),
+    "compiled": (make_conjunction, [1] * 8 + [2, 2, 2, 2, 3, 3, 5, 6]),
+    "alone": (make_conjunction, [2]),
+    "pair": (make_conjunction, [1, 1]),
+}
+QUICK = [("many", 1), ("many", 2), ("compiled", 3), ("alone", 4), ("pair", 5)]
+SLOW = [(route, seed) for route in ROUTES for seed in range(6, 18)]
+
+
 @pytest.mark.parametrize(
-    "seed", [1, 2, 3, *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 33))]
+    ("route", "seed"),
+    QUICK + [pytest.param(*case, marks=pytest.mark.slow) for case in SLOW],
 )
-def test_the_kernel_agrees_with_a_plain_evaluator(guest, share, seed):
+def test_the_kernel_agrees_with_a_plain_evaluator(guest, share, route, seed):
     rng = random.Random(seed)
     script, events = write_workload(rng, share)
-    sizes = [1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 8, 12, 20]
+    make, sizes = ROUTES[route]
+    # Only channels that test nothing but the task make a pair.
+    known = [{"comm": w["comm"]} for w in WRITERS] if route == "pair" else events
     filters = {}
     # A filter that takes everything or nothing would hide most mistakes.
-    while len(filters) < CHANNELS:
-        tree = make_tree(rng, events, sizes[len(filters)])
+    while len(filters) < len(sizes):
+        tree = make(rng, known, sizes[len(filters)])
         taken = sorted(identity(e, e["cpu"]) for e in events if holds(tree, e))
-        if 0 < len(taken) < len(events):
+        if 0 < len(taken) < len(events) and (route != "pair" or "~" not in str(tree)):
             filters[f"c{len(filters)}" if filters else "default"] = (
                 spell(rng, tree),
                 taken,

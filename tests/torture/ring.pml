@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A Spin model of kmod/ring.c: both ways to reserve, the commit, the flush,
+ * A Spin model of kmod/ring.c: every way to reserve, the commit, the flush,
  * overwriting, the consumer's swap and the snapshot's copy.
  *
  * A task, an interrupt and an NMI write on one CPU, so each runs only while none
@@ -8,12 +8,14 @@
  * is sequentially consistent. The clock ticks only as a writer begins, so to read
  * it on a retry is also to take the latest time that a rival has read.
  *
- * OVERWRITE is 1 for flight mode. FAULT plants one of the faults below.
+ * OVERWRITE is 1 for flight mode. PATH picks the fast path: the inlined one, that
+ * of the monotonic clock, or that of the second ring of a pair. FAULT plants one of the faults below.
  */
 mtype = {
 	none, no_compare, stale_time, nested_publishes, no_catch_up, laps,
-	clears_header, no_swap, no_recheck
+	clears_header, no_swap, no_recheck, no_latest, late_position
 };
+mtype = { inlined, timed, beside };
 
 #define CELLS 4 /* a header and two records: no record ends on a boundary */
 #define PACKETS 2
@@ -34,6 +36,7 @@ byte length[PACKETS + 1]; /* set on closing */
 byte table[PACKETS] = { 0, 1 };
 byte head, done, finished, tail;
 byte limit, base; /* the fast path's view */
+byte latest; /* kept only on the timed path */
 byte busy; /* a bit for each writer that has begun */
 byte emitted, lost, stored; /* the first also serves as the clock */
 bool flushed;
@@ -71,12 +74,28 @@ inline catch_up() {
 }
 
 inline write_fast() {
-	old = done;
 	if
-	:: old + 1 < limit ->
+	:: PATH == inlined ->
+	   old = done;
+	   ok = old + 1 < limit;
+	   now = (ok -> emitted : 0)
+	:: PATH == timed ->
 	   now = emitted;
-	   advance(old, old + 1)
-	:: else -> ok = false
+	   old = done;
+	   ok = old + 1 < limit;
+	   atomic {
+		ok = ok && (now >= latest || FAULT == no_latest);
+		latest = (ok -> now : latest)
+	   }
+	:: PATH == beside ->
+	   old = done;
+	   now = emitted;
+	   old = (FAULT == late_position -> done : old);
+	   ok = old + 1 < limit
+	fi;
+	if
+	:: ok -> advance(old, old + 1)
+	:: else
 	fi;
 	if
 	:: ok ->
@@ -95,6 +114,7 @@ inline write_slow() {
 	:: old = head;
 	   atomic {
 		now = (FAULT == stale_time && now -> now : emitted);
+		latest = (PATH == timed -> now : 0);
 		at = (old + 1 < BOUNDARY(old) -> old : BOUNDARY(old) + 1)
 	   };
 	   if

@@ -13,6 +13,15 @@ from harness.ctf import check_trace
 CPUS = 4
 EVENTS = "'tm_test_torture:*'"
 BURSTS = "/sys/module/tm_test_torture/parameters/bursts"
+# Each takes every event, and by another route.
+WITNESSES = [
+    "",
+    "--context tid,comm",
+    "--filter 'context < 4 && common_pid >= 0'",
+    "--context pid,irq_state --filter 'n & 1 || cpu < 99'",
+    "",
+]
+SIDES = ["", "", "--context tid,irq_state", "--pid 2", "--clock monotonic"]
 LETTERS = "abcdefghijklmnopqrstuvwxyz012345"
 RECORD = re.compile(
     r"cpu_id = (\d+) .* cpu = (\d+), context = (\d), n = (\d+), check = (\d+)"
@@ -81,7 +90,7 @@ class Round:
             self.side = None
             return "tracectl destroy side"
         self.side = self.random.choice(["stream", "flight"])
-        options = self.random.choice(["", "--context tid,irq_state", "--pid 2"])
+        options = self.random.choice(SIDES)
         return (
             f"tracectl create side -o {next(self.names)} --mode {self.side} {options}"
             f" {self.buffers()} -e {EVENTS},'mydrv:*',sched_switch,irq; tracectl start"
@@ -92,6 +101,15 @@ class Round:
             return self.toggle_session()
         test = self.random.choice(["context != 0", "n & 1", "cpu == 0 || n > 9000"])
         return f"tracectl enable -s side {EVENTS} --filter '{test}'"
+
+    def add_latency(self):
+        if not self.side:
+            return self.toggle_session()
+        pair = "tm_test_torture:fixed,tm_test_torture:text"
+        key = self.random.choice(["", ",context"])
+        return (
+            f"tracectl trigger add -s side --latency {pair}{key} --over 3600s --do stop"
+        )
 
     def take_some(self):
         if self.mode == "stream":
@@ -107,6 +125,7 @@ class Round:
             self.toggle_module,
             self.toggle_session,
             self.change_filter,
+            self.add_latency,
             self.take_some,
         ]
         for _ in range(count):
@@ -120,7 +139,8 @@ class Round:
             f"modprobe tm_test_torture seed={self.seed}",
             self.toggle_cpu(),
             f"tracectl create witness -o {self.folder}/witness --mode {self.mode}"
-            f" --clock {self.clock} {self.buffers()} -e {EVENTS}; tracectl start",
+            f" --clock {self.clock} {self.buffers()} -e {EVENTS}"
+            f" {WITNESSES[self.seed % len(WITNESSES)]}; tracectl start",
         ]
         for change in self.changes(count):
             script += [f"echo {bursts} >{BURSTS}", change]
