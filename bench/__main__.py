@@ -11,14 +11,14 @@ from harness import PLATFORMS, TOP, GuestError
 from harness.host import CommandError, run
 from harness.machine import _has_kvm
 
-from . import drain, events, markers, native, report, workloads
+from . import drain, events, everything, markers, native, report, setups, workloads
 from .lab import BenchError, Experiment, Lab
 from .results import COMMITTED, SUITES, Results
 
 OUTPUT = TOP / "build" / "bench"
 IN_GUEST = [
     experiment
-    for part in (events, markers, drain, workloads)
+    for part in (events, setups, everything, markers, drain, workloads)
     for experiment in part.experiments()
 ]
 NATIVE = list(native.experiments())
@@ -68,7 +68,7 @@ def _chosen(suite: str, arguments: argparse.Namespace) -> list[Experiment]:
     offered = NATIVE if suite == "native" else IN_GUEST
     # Only the cost of single events is worth having for a second kernel.
     if suite == "6.12" and not (arguments.kernel and arguments.rows):
-        offered = [each for each in offered if each.row in events.CASES]
+        offered = [each for each in offered if each.row in events.CASES | setups.ROWS]
     return [
         each
         for each in offered

@@ -23,7 +23,9 @@ class Case:
     peer_load: Load | None = None
     records: int = 1  # for each operation of the load
     per_record: bool = True  # else the cost is that of an operation
-    condition: str = ""  # a filter that passes one event of each run
+    condition: str = ""  # a filter
+    # The events that each run leaves, if the tracer is to turn the rest down
+    kept: int | None = None
 
 
 def _print(probe: str, formats: str, fields: str) -> str:
@@ -60,6 +62,7 @@ CASES = {
         MARKER,
         events={k: v for k, v in MARKER.events.items() if k != "bpftrace"},
         condition="number == 0",
+        kept=1,
     ),
     "sched_switch": Case(
         Load("switch", 10000),
@@ -84,6 +87,15 @@ CASES = {
             + _print("syscalls:sys_exit_getuid", "%ld", "ret"),
         },
         peer_load=Load("getuid", 10000),  # as many as perf's buffer holds
+        records=2,
+    ),
+    "openat": Case(
+        Load("open"),
+        {
+            "tracemark": "syscalls:openat",
+            "ftrace": "syscalls:sys_enter_openat syscalls:sys_exit_openat",
+            "lttng": "--syscall openat",
+        },
         records=2,
     ),
     "generated": Case(Load("signal"), _kernel("signal:signal_generate")),
@@ -132,12 +144,13 @@ def measure(case: Case, tracer: Tracer, family: str, lab: Lab) -> Figures:
         recording = tracer.record(lab, case.events[family], case.condition)
 
     added = lab.added(load, trace)
-    expected = load.runs if case.condition else load.total * case.records
-    if not 0 <= recording.events - expected <= (0 if case.condition else STRAY_EVENTS):
+    takes_all = case.kept is None
+    expected = load.total * case.records if takes_all else load.runs * (case.kept or 0)
+    if not 0 <= recording.events - expected <= (STRAY_EVENTS if takes_all else 0):
         raise BenchError(f"{family} recorded {recording.events} of {expected} events")
     shares = case.records if case.per_record else 1
     figures = {ending: cost / shares for ending, cost in added.items()}
-    if recording.size and not case.condition:
+    if recording.size and takes_all:
         figures[".bytes"] = recording.size / recording.events * case.records / shares
     return figures
 

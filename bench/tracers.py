@@ -84,8 +84,29 @@ class Tracemark:
         return read_ctf(lab, "/tmp/snapshot")
 
 
+@dataclass(frozen=True)
+class Record:
+    """`tracectl record -- LOAD`, perhaps while a flight recorder is left on."""
+
+    flight: bool = False  # with the same events
+
+    def record(self, lab: Lab, events: str, condition: str = "") -> Recording:
+        chosen = f"-e {','.join(events.split())} --mode flight --buffer-size 8M"
+        beside = f"tracectl create beside -o /tmp/beside {chosen} --start"
+        lab.run(f"""
+            set -f
+            {beside if self.flight else ""}
+            tracectl record -o /tmp/recorded {chosen} {_filter(condition)} -- {LOAD}
+            {"tracectl destroy beside; rm -rf /tmp/beside" if self.flight else ""}
+        """)
+        return read_ctf(lab, "/tmp/recorded")
+
+
+@dataclass(frozen=True)
 class Ftrace:
     """`events` is for set_event, or a kprobe's definition, or graph:FUNCTION."""
+
+    before_load: str = ":"  # runs in tracefs, in the shell that starts the load
 
     def record(self, lab: Lab, events: str, condition: str = "") -> Recording:
         if events.startswith(("p:", "r:")):
@@ -97,24 +118,34 @@ class Ftrace:
         else:
             enable = f"echo '{events}' | tr ' ' '\\n' >set_event"
         if condition:
-            enable += f"; echo '{condition}' >events/{events.replace(':', '/')}/filter"
+            for event in events.replace(":", "/").split():
+                enable += f"; echo '{condition}' >events/{event}/filter"
         text = lab.run(f"""
             cd {TRACEFS}
             echo 0 >tracing_on; echo 8192 >buffer_size_kb; echo >trace
             {enable}
+            {self.before_load}
             echo 1 >tracing_on
             {LOAD}
             echo 0 >tracing_on
             cat per_cpu/cpu0/stats
             echo >set_event; echo nop >current_tracer; echo >set_ftrace_filter
             echo >kprobe_events; echo 0 >events/tm_bench/filter
+            echo 0 >events/syscalls/filter; echo local >trace_clock
+            echo >set_event_pid; echo 0 >options/event-fork
+            find instances -mindepth 1 -maxdepth 1 -exec rmdir {{}} +
         """)
         stats = dict(re.findall(r"^(\w+): (\d+)$", text, re.MULTILINE))
         return Recording(int(stats["entries"]), int(stats["bytes"]))
 
 
+@dataclass(frozen=True)
 class Lttng:
     """`events` holds arguments of enable-event, separated by semicolons."""
+
+    before_start: str = ":"
+    sessions: int = 1
+    prefix: str = ""  # of the load's command
 
     @staticmethod
     def start(lab: Lab) -> None:
@@ -140,14 +171,18 @@ class Lttng:
         )
         lab.run(f"""
             set -f
-            lttng create bench --snapshot --output /tmp/lttng
-            lttng enable-channel -k bench --subbuf-size 1M --num-subbuf 8 --overwrite
-            {enable}
-            lttng start
-            {LOAD}
+            for name in $(seq -f bench%g {self.sessions}); do
+                lttng create $name --snapshot --output /tmp/lttng
+                lttng enable-channel -k bench --subbuf-size 1M --num-subbuf 8 \\
+                    --overwrite
+                {enable}
+                {self.before_start}
+                lttng start
+            done
+            {self.prefix} {LOAD}
             lttng stop
             lttng snapshot record
-            lttng destroy
+            lttng destroy --all
         """)
         return read_ctf(lab, "/tmp/lttng")
 

@@ -10,7 +10,7 @@ from harness import TOP, build
 from harness.host import BUILD
 
 from .lab import LOAD, BenchError, Experiment, Figures, Lab, Load
-from .tracers import TRACERS, Recording, Tracemark
+from .tracers import TRACERS, Record, Recording, Tracemark
 
 # The scheduler's two hot events, interrupts, softirqs and every system call
 CORE_SET = {
@@ -71,6 +71,11 @@ def _idle(lab: Lab) -> None:
 def _core_set(column: str, lab: Lab) -> None:
     events = CORE_SET[column.partition("-")[0]]
     _check(TRACERS[column].record(lab, events), "sched_switch", "softirq", "sys")
+
+
+def _beside_record(lab: Lab) -> None:
+    recording = Record(flight=True).record(lab, CORE_SET["tracemark"])
+    _check(recording, "sched_switch", "softirq", "sys")
 
 
 def _default_set(lab: Lab) -> None:
@@ -134,6 +139,7 @@ def experiments() -> Iterator[Experiment]:
         for column in ("tracemark", "tracemark-monotonic", "ftrace", "lttng")
     }
     setups |= {"tracemark-outline": _out_of_line, "tracemark-idle": _idle}
+    setups |= {"tracemark-both": _beside_record}
     for column, trace in setups.items():
         yield Experiment("tbench", column, partial(_tbench, trace))
     for row, load in COMMANDS.items():

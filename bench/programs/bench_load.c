@@ -6,6 +6,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -30,6 +32,14 @@ static void run_getuid(long count)
 {
 	while (count--)
 		syscall(SYS_getuid);
+}
+
+/* The path has 31 letters. It is not there, so no close follows. */
+static void run_open(long count)
+{
+	while (count--)
+		syscall(SYS_openat, AT_FDCWD, "/tmp/a-path-of-thirty-one-chars",
+			O_RDONLY);
 }
 
 /* Nobody handles this signal, so it is only ever generated. */
@@ -77,6 +87,36 @@ static void run_switch(long count)
 		if (write(there[1], &ball, 1) != 1 ||
 		    read(back[0], &ball, 1) != 1)
 			errx(1, "the other process has gone");
+}
+
+/* Sends a KiB there and back over the loopback, with a process at each end. */
+static void run_tcp(long count)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), fd;
+	socklen_t size = sizeof(address);
+	static char data[1024];
+
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	if (bind(listener, (void *)&address, size) || listen(listener, 1) ||
+	    getsockname(listener, (void *)&address, &size))
+		err(1, "cannot listen");
+	if (!fork()) {
+		fd = accept(listener, NULL, NULL);
+		while (recv(fd, data, sizeof(data), MSG_WAITALL) > 0)
+			send(fd, data, sizeof(data), 0);
+		_exit(0);
+	}
+	fd = socket(AF_INET, SOCK_STREAM, 0);
+	if (connect(fd, (void *)&address, size))
+		err(1, "cannot connect");
+	while (count--)
+		if (send(fd, data, sizeof(data), 0) <= 0 ||
+		    recv(fd, data, sizeof(data), MSG_WAITALL) <= 0)
+			errx(1, "the other process has gone");
+	close(fd);
+	close(listener);
+	wait(NULL);
 }
 
 static void run_loop(long count)
@@ -146,10 +186,15 @@ static const struct workload {
 	/* It has priority on its CPU, and is timed; others count busy time. */
 	bool alone;
 } workloads[] = {
-	{ "getuid", run_getuid, 0, true },    { "signal", run_signal, 0, true },
-	{ "switch", run_switch, 0, true },    { "loop", run_loop, 1, true },
-	{ "steady", run_steady, 2, true },    { "paced", run_paced, 1, false },
-	{ "command", run_command, 1, false }, { NULL, NULL, 0, false },
+	{ "getuid", run_getuid, 0, true },
+	{ "signal", run_signal, 0, true },
+	{ "switch", run_switch, 0, true },
+	{ "loop", run_loop, 1, true },
+	{ "steady", run_steady, 2, true },
+	{ "paced", run_paced, 1, false },
+	{ "command", run_command, 1, false },
+	{ "open", run_open, 0, true }, { "tcp", run_tcp, 0, true },
+	{ NULL, NULL, 0, false },
 };
 
 /* The time that all CPUs have spent on tasks other than the idle one */
@@ -208,7 +253,7 @@ int main(int argc, char **argv)
 		workload++;
 	if (!workload->name || argc < 4 + workload->nr_arguments)
 		errx(2,
-		     "usage: bench_load RUNS COUNT getuid|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
+		     "usage: bench_load RUNS COUNT getuid|open|tcp|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
 	arguments = argv + 4;
 	if (workload->alone)
 		take_the_cpu();
