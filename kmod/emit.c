@@ -81,8 +81,9 @@ static noinline void emit_daemons_call(const struct tm_event *event,
 {
 	const struct tm_sink *sink;
 
-	for_each_sink(sink, event) if (admits(sink))
-		tm_route_write(&sink->route, payload, size);
+	for_each_sink(sink, event)
+		if (admits(sink))
+			tm_route_write(&sink->route, payload, size);
 }
 
 static __always_inline void emit(const struct tm_event *event,
@@ -108,7 +109,9 @@ void tm_lose(const struct tm_event *event)
 {
 	const struct tm_sink *sink;
 
-	for_each_sink(sink, event) if (admits(sink)) lose(sink);
+	for_each_sink(sink, event)
+		if (admits(sink))
+			lose(sink);
 }
 EXPORT_SYMBOL_GPL(tm_lose);
 

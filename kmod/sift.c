@@ -54,7 +54,7 @@ static void sift_strangers(const struct tm_route *route, const void *payload,
 }
 
 void tm_write_each(const struct tm_route *route, const void *payload,
-		       size_t size)
+		   size_t size)
 {
 	const struct tm_sink *sink = container_of(route, typeof(*sink), to_all);
 	const struct hlist_node *node = &sink->by_event;

@@ -205,7 +205,8 @@ static void compiled_filters_agree_with_the_interpreter(
 static void globs_agree_with_fnmatch(void **state __maybe_unused)
 {
 	static const char *const items[] = {
-		"a", "b", "*", "*", "?", "[ab]", "[!a]", "[a-c]", "[!b-z]", "[]a]", "[a-]", "\\*", "]",
+		"a",	 "b",	   "*",	   "*",	   "?",	  "[ab]", "[!a]",
+		"[a-c]", "[!b-z]", "[]a]", "[a-]", "\\*", "]",
 	};
 
 	assert_true(glob_matches("[a", "[a", 2));
