@@ -39,13 +39,13 @@ include_directories(include)
 
 # Each folder sees only the folders and the packages that its line names.
 add_layer(spec PACKAGES glib-2.0 json-c)
-add_layer(host USES spec PACKAGES glib-2.0)
+add_layer(host USES spec PACKAGES glib-2.0 libkmod libmnl)
 add_layer(libctl USES spec host)
 add_layer(trace USES spec host
-  PACKAGES babeltrace2 glib-2.0 libelf libkdumpfile libmnl libtraceevent zlib)
+  PACKAGES babeltrace2 glib-2.0 libelf libkdumpfile libtraceevent zlib)
 add_layer(analysis USES spec trace PACKAGES glib-2.0)
 add_layer(daemon USES spec host trace
-  PACKAGES glib-2.0 libbpf libmnl libtracefs liburcu-bp popt)
+  PACKAGES glib-2.0 libbpf libtracefs liburcu-bp popt)
 add_layer(cli USES spec host libctl trace analysis
   PACKAGES glib-2.0 libelf popt)
 

@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "launch.h"
 #include "machine.h"
+#include "modules.h"
 #include "session.h"
 
 enum verdict {

@@ -7,8 +7,8 @@
 
 #include "cli.h"
 #include "counter.h"
-#include "launch.h"
 #include "machine.h"
+#include "modules.h"
 #include "profile/profile.h"
 #include "units.h"
 #include "workload.h"
@@ -84,21 +84,12 @@ static char **split_globs(const char **lists)
 
 static int load_module(struct tm_error *error)
 {
-	static const char *const argv[] = { "/sbin/modprobe", MODULE, NULL };
-	g_autofree char *complaint = NULL;
-	int status = -1;
-
 	if (tm_launch_module(error))
 		return -error->code;
-	g_spawn_sync(NULL, (char **)argv, NULL, 0, NULL, NULL, NULL, &complaint,
-		     &status, NULL);
-	if (status)
-		return tm_fail(
-			error, ENOPKG,
-			"cannot load " MODULE
-			" (%s); it is built only for kernels with kprobes and ftrace",
-			complaint ? g_strchomp(complaint) :
-				    "there is no modprobe");
+	if (tm_module_load(MODULE, error))
+		return tm_error_advise(
+			error,
+			"it is built only for kernels with kprobes and ftrace");
 	if (access(TM_PROFILE_DEVICE, F_OK))
 		return tm_fail(
 			error, ENOPKG,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "launch.h"
+#include "modules.h"
 #include "recover/reserved.h"
 #include "units.h"
 

@@ -23,4 +23,12 @@ function(add_layer folder)
 
   add_library(${folder} STATIC $<TARGET_OBJECTS:${folder}_objects>)
   target_link_libraries(${folder} PUBLIC ${needs})
+
+  # A program links every folder and package, and would hide a stray call. This
+  # throwaway library has only what the folder may use, and must lack nothing.
+  if(NOT TRACEMARK_FUZZ)
+    add_library(${folder}_alone MODULE $<TARGET_OBJECTS:${folder}_objects>)
+    target_link_libraries(${folder}_alone PRIVATE ${needs})
+    target_link_options(${folder}_alone PRIVATE LINKER:--no-undefined -s)
+  endif()
 endfunction()

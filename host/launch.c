@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Runs modprobe and tracectld, and turns their failures into remedies. */
+/* Starts the daemon, and passes on what it says if that fails. */
 #include <fcntl.h>
-#include <glob.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "launch.h"
 #include "machine.h"
-
-#define MODULES "/lib/modules/"
 
 /* What a program left behind */
 struct outcome {
@@ -24,7 +19,7 @@ struct outcome {
 
 static int spawn(pid_t *pid, const char *const *argv, int output)
 {
-	/* We read the messages, so they must not be translated. */
+	/* The daemon serves everyone, so it takes nothing from its first client. */
 	static char *const environment[] = {
 		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
 		"LC_ALL=C", NULL
@@ -85,137 +80,6 @@ static int run(const char *const *argv, struct outcome *outcome)
 	return code;
 }
 
-/* Finds an installed tracemark.ko of a kernel that the glob release matches. */
-static bool find_installed(const char *release, char *found, size_t size)
-{
-	char pattern[256];
-	glob_t files;
-	bool any;
-
-	snprintf(pattern, sizeof(pattern),
-		 MODULES "%s/{extra,updates,updates/dkms}/tracemark.ko*",
-		 release);
-	any = !glob(pattern, GLOB_BRACE, NULL, &files);
-	if (any) {
-		const char *name = files.gl_pathv[0] + strlen(MODULES);
-
-		snprintf(found, size, "%.*s", (int)strcspn(name, "/"), name);
-	}
-	globfree(&files);
-	return any;
-}
-
-static int advise_rebuild(const char *release, struct tm_error *error)
-{
-	if (!tm_machine_has_headers())
-		return tm_error_append(
-			error,
-			", and this kernel's headers are missing; install linux-headers-%s, then run 'dkms autoinstall' or build Tracemark again",
-			release);
-	return tm_error_append(
-		error,
-		"; install tracemark-dkms and run 'dkms autoinstall', or build and install Tracemark for this kernel");
-}
-
-static int explain_missing(const char *release, struct tm_error *error)
-{
-	char other[128];
-
-	if (find_installed(release, other, sizeof(other)))
-		return tm_fail(
-			error, ENOENT,
-			"tracemark.ko is installed, but modprobe does not know of it; run 'depmod'");
-	if (find_installed("*", other, sizeof(other)))
-		tm_fail(error, ENOENT,
-			"tracemark.ko is installed for Linux %s, but not for the running %s",
-			other, release);
-	else
-		tm_fail(error, ENOENT,
-			"tracemark.ko is not installed for Linux %s", release);
-	return advise_rebuild(release, error);
-}
-
-static int explain_unsigned(struct tm_error *error)
-{
-	const char *who = "this kernel";
-
-	if (tm_machine_has_secure_boot())
-		who = "Secure Boot";
-	else if (tm_machine_lockdown() != TM_LOCKDOWN_NONE)
-		who = "kernel lockdown";
-	return tm_fail(
-		error, EKEYREJECTED,
-		"%s allows only modules signed with a key that it trusts; sign tracemark.ko, or enrol the key of DKMS with 'mokutil --import /var/lib/dkms/mok.pub' and reboot",
-		who);
-}
-
-static int explain_modprobe(const char *text, struct tm_error *error)
-{
-	struct utsname kernel = { 0 };
-	char reason[256], other[128];
-
-	uname(&kernel);
-	tm_machine_last_message("tracemark: ", reason, sizeof(reason));
-	if (strstr(text, "not found") || strstr(text, "could not find module"))
-		return explain_missing(kernel.release, error);
-	/* Modprobe also calls a file that has gone since depmod an unknown symbol. */
-	if (strstr(text, "Unknown symbol") &&
-	    !strstr(reason, "Unknown symbol") &&
-	    !find_installed(kernel.release, other, sizeof(other)))
-		return explain_missing(kernel.release, error);
-	if (strstr(text, "Exec format error") ||
-	    strstr(text, "Unknown symbol") ||
-	    strstr(reason, "Unknown symbol")) {
-		tm_fail(error, ENOEXEC,
-			"tracemark.ko was built for another kernel than the running %s",
-			kernel.release);
-		return advise_rebuild(kernel.release, error);
-	}
-	if (strcasestr(text, "key was rejected") ||
-	    strstr(text, "Required key"))
-		return explain_unsigned(error);
-	if (!strstr(text, "not permitted"))
-		return tm_fail(
-			error, EIO,
-			"cannot load tracemark.ko (%s%s%s); check its options in /etc/modprobe.d, and 'dmesg'",
-			text, *reason ? ": " : "", reason);
-
-	if (tm_machine_modules_disabled())
-		return tm_fail(
-			error, EPERM,
-			"kernel.modules_disabled forbids loading tracemark.ko; load it at boot, from /etc/modules-load.d");
-	if (tm_machine_lockdown() == TM_LOCKDOWN_CONFIDENTIALITY)
-		return tm_fail(error, EPERM, TM_LOCKDOWN_MESSAGE);
-	if (tm_machine_lockdown() == TM_LOCKDOWN_INTEGRITY)
-		return explain_unsigned(error);
-	return tm_fail(
-		error, EPERM,
-		"you have no permission to load tracemark.ko, which takes CAP_SYS_MODULE; in a container, load it on the host");
-}
-
-bool tm_module_is_loaded(void)
-{
-	return !access("/sys/module/tracemark", F_OK);
-}
-
-int tm_launch_module(struct tm_error *error)
-{
-	static const char *const argv[] = { "/sbin/modprobe", "tracemark",
-					    NULL };
-	struct outcome outcome;
-	int code;
-
-	if (tm_module_is_loaded())
-		return 0;
-	code = run(argv, &outcome);
-	if (code)
-		return tm_fail(
-			error, code,
-			"cannot run modprobe: %s; install the package kmod",
-			strerror(code));
-	return outcome.status ? explain_modprobe(outcome.text, error) : 0;
-}
-
 int tm_launch_daemon(struct tm_error *error)
 {
 	static const char *const argv[] = { TRACEMARK_SBINDIR "/tracectld",
@@ -235,6 +99,7 @@ int tm_launch_daemon(struct tm_error *error)
 		return tm_fail(error, EPERM, TM_LOCKDOWN_MESSAGE);
 	if (!strncmp(text, prefix, strlen(prefix)))
 		text += strlen(prefix);
-	return tm_fail(error, EIO, "cannot start tracectld: %s",
-		       *text ? text : "it gave no reason; see the system log");
+	tm_fail_with(error, EIO,
+		     *text ? text : "it gave no reason; see the system log");
+	return tm_error_prepend(error, "cannot start tracectld: ");
 }

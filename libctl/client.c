@@ -10,6 +10,7 @@
 
 #include "client.h"
 #include "launch.h"
+#include "modules.h"
 
 #define MAX_REQUEST (256 << 10)
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the installed probe modules, and loads them on demand. */
+#include <pthread.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "events/probes.h"
-#include "kernel.h"
+#include "modules.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GPtrArray *installed;
@@ -101,28 +102,21 @@ enum probe_state probes_state(const char *system)
 		       PROBE_MISSING;
 }
 
-static int load(const char *const *modules, struct tm_error *error)
-{
-	if (!kernel_load_modules(modules, error))
-		return 0;
-	tm_error_prepend(error, "cannot load a probe module: ");
-	return tm_error_append(error, "; 'tracectl doctor' finds the cause");
-}
-
-int probes_load_systems(GPtrArray *systems, struct tm_error *error)
-{
-	g_auto(GStrv) modules = g_new0(char *, systems->len + 1);
-
-	for (guint i = 0; i < systems->len; i++)
-		modules[i] = g_strconcat(PROBE_PREFIX, systems->pdata[i], NULL);
-	return systems->len ? load((const char *const *)modules, error) : 0;
-}
-
 int probes_load(const char *system, struct tm_error *error)
 {
 	g_autofree char *module = g_strconcat(PROBE_PREFIX, system, NULL);
 
-	return is_loaded(system) ?
-		       0 :
-		       load((const char *[]){ module, NULL }, error);
+	if (is_loaded(system) || !tm_module_load(module, error))
+		return 0;
+	return tm_error_advise(error, "'tracectl doctor' finds the cause");
+}
+
+/* One that fails keeps no other from loading. */
+int probes_load_systems(GPtrArray *systems, struct tm_error *error)
+{
+	int err = 0;
+
+	for (guint i = 0; i < systems->len; i++)
+		err = probes_load(systems->pdata[i], error) ?: err;
+	return err;
 }

@@ -28,7 +28,7 @@ I386_PACKAGES = (
     "bash bsdutils coreutils dash diffutils findutils grep gzip kmod mawk mount "
     "procps sed tar util-linux e2fsprogs iproute2 strace kexec-tools makedumpfile "
     "babeltrace2 libbabeltrace2-dev libbpf-dev libc6-dev libcmocka-dev "
-    "libelf-dev libglib2.0-dev libinih-dev libjson-c-dev libkdumpfile-dev "
+    "libelf-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev libkmod-dev "
     "libmnl-dev libpopt-dev libtraceevent-dev libtracefs-dev liburcu-dev"
 )
 
@@ -82,6 +82,13 @@ def fuzzers() -> Path:
         "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -gline-tables-only",
     ]
     return _cmake("fuzz", options, "fuzzers") / "fuzz"
+
+
+@cache
+def thread_checked_daemon() -> Path:
+    """Builds tracectld with ThreadSanitizer and returns its path."""
+    options = ["-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1 -fsanitize=thread"]
+    return _cmake("threads", options, "tracectld") / "tracectld"
 
 
 def kbuild(kernel: Kernel, folder: Path, *arguments: str) -> str:

@@ -5,89 +5,34 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <glob.h>
-#include <libmnl/libmnl.h>
-#include <linux/genetlink.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "kernel.h"
 #include "recover/folder.h"
 
 #define BOOT_TAG_SIZE 9
 
 struct reserved {
 	int device; /* locked, so that the daemon and the command take turns */
-	struct mnl_socket *socket;
-	uint16_t family;
 	struct tm_extent extent;
 	bool held;
 };
 
-static int read_family(const struct nlattr *attribute, void *data)
+static void read_info(const struct kernel_reply *reply, void *data)
 {
 	struct reserved *reserved = data;
 
-	if (mnl_attr_get_type(attribute) == CTRL_ATTR_FAMILY_ID)
-		reserved->family = mnl_attr_get_u16(attribute);
-	return MNL_CB_OK;
-}
-
-static int read_info(const struct nlattr *attribute, void *data)
-{
-	uint16_t type = mnl_attr_get_type(attribute);
-	struct reserved *reserved = data;
-
-	if (type == TM_A_RESERVED_ADDRESS)
-		reserved->extent.address = mnl_attr_get_u64(attribute);
-	else if (type == TM_A_RESERVED_SIZE)
-		reserved->extent.size = mnl_attr_get_u64(attribute);
-	else if (type == TM_A_RESERVED_HELD)
-		reserved->held = true;
-	return MNL_CB_OK;
-}
-
-static int read_reply(const struct nlmsghdr *reply, void *reserved)
-{
-	return mnl_attr_parse(reply, sizeof(struct genlmsghdr),
-			      reply->nlmsg_type == GENL_ID_CTRL ? read_family :
-								  read_info,
-			      reserved);
-}
-
-/* Returns -1 and sets errno on failure. */
-static int call(struct reserved *reserved, uint16_t family, uint8_t command)
-{
-	_Alignas(struct nlmsghdr) char buffer[8192];
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	struct genlmsghdr *header;
-	ssize_t status;
-
-	request->nlmsg_type = family;
-	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK;
-	header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
-	header->cmd = command;
-	header->version = TM_ABI_VERSION;
-	if (family == GENL_ID_CTRL)
-		mnl_attr_put_strz(request, CTRL_ATTR_FAMILY_NAME, TM_GENL_NAME);
-
-	status = mnl_socket_sendto(reserved->socket, request,
-				   request->nlmsg_len);
-	while (status > 0) {
-		status = mnl_socket_recvfrom(reserved->socket, buffer,
-					     sizeof(buffer));
-		if (status > 0)
-			status = mnl_cb_run(buffer, status, 0, 0, read_reply,
-					    reserved);
-	}
-	return (int)status;
+	reserved->extent.address = kernel_number(reply, TM_A_RESERVED_ADDRESS);
+	reserved->extent.size = kernel_number(reply, TM_A_RESERVED_SIZE);
+	reserved->held = reply->attributes[TM_A_RESERVED_HELD];
 }
 
 static void reserved_close(struct reserved *reserved)
 {
-	if (reserved->socket)
-		mnl_socket_close(reserved->socket);
 	if (reserved->device >= 0)
 		close(reserved->device);
 }
@@ -110,19 +55,19 @@ static int reserved_open(struct reserved *reserved, struct tm_error *error)
 	    TEMP_FAILURE_RETRY(flock(reserved->device, LOCK_EX)))
 		return tm_fail_errno(error, "cannot open " TM_DEVICE);
 
-	reserved->socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
-	if (!reserved->socket ||
-	    call(reserved, GENL_ID_CTRL, CTRL_CMD_GETFAMILY) ||
-	    call(reserved, reserved->family, TM_CMD_INFO))
-		return tm_fail_errno(
-			error, "cannot ask the module about reserved memory");
+	if (kernel_find(error) || kernel_call(kernel_request(TM_CMD_INFO),
+					      read_info, reserved, error))
+		return tm_error_prepend(
+			error, "cannot ask the module about reserved memory: ");
 	return 0;
 }
 
-static int give_up(struct reserved *reserved, struct tm_error *error)
+static int give_up(struct tm_error *error)
 {
-	if (call(reserved, reserved->family, TM_CMD_RESERVED_CLEAR))
-		return tm_fail_errno(error, "cannot free the reserved memory");
+	if (kernel_call(kernel_request(TM_CMD_RESERVED_CLEAR), NULL, NULL,
+			error))
+		return tm_error_prepend(error,
+					"cannot free the reserved memory: ");
 	return 0;
 }
 
@@ -148,7 +93,7 @@ static int recover_held(struct reserved *reserved, struct tm_recovery *recovery,
 		tm_error_append(
 			error,
 			"; 'tracectl recover --reserved --discard' frees it");
-	return count < 0 ? count : give_up(reserved, error) ?: count;
+	return count < 0 ? count : give_up(error) ?: count;
 }
 
 int tm_reserved_recover(struct tm_recovery *recovery, struct tm_error *error)
@@ -172,7 +117,7 @@ int tm_reserved_discard(struct tm_error *error)
 	int status = reserved_open(&reserved, error);
 
 	if (!status && reserved.held)
-		status = give_up(&reserved, error) ?: 1;
+		status = give_up(error) ?: 1;
 	reserved_close(&reserved);
 	return status;
 }

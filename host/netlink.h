@@ -1,7 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Carries generic netlink messages to the kernel and back. */
-#ifndef TRACECTLD_NETLINK_H
-#define TRACECTLD_NETLINK_H
+#ifndef TM_NETLINK_H
+#define TM_NETLINK_H
 
 #include <glib.h>
 #include <stdint.h>
@@ -21,4 +21,4 @@ int netlink_exchange(const struct nlmsghdr *request, GByteArray *answer,
 int netlink_listen(uint32_t group, struct tm_error *error);
 void netlink_clear(int fd);
 
-#endif /* TRACECTLD_NETLINK_H */
+#endif /* TM_NETLINK_H */

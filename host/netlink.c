@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Each exchange has a socket of its own, so that a slow command delays no other.
  * When descriptors run out, exchanges take turns on a spare: one that failed
@@ -6,6 +6,7 @@
  */
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
+#include <pthread.h>
 
 #include "netlink.h"
 

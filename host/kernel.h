@@ -1,7 +1,7 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Talks to the module: netlink commands, and binding its device. */
-#ifndef TRACECTLD_KERNEL_H
-#define TRACECTLD_KERNEL_H
+#ifndef TM_KERNEL_H
+#define TM_KERNEL_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -12,10 +12,10 @@
 
 struct nlattr;
 
+/* Finds the loaded module, unless that is done. Call it before any request. */
+int kernel_find(struct tm_error *error);
 /* Loads the module if need be, and becomes its daemon. */
 int kernel_connect(struct tm_error *error);
-/* Runs modprobe. */
-int kernel_load_modules(const char *const *names, struct tm_error *error);
 
 /* A socket that TM_CMD_CHANGED makes readable, until netlink_clear() */
 int kernel_watch(struct tm_error *error);
@@ -77,4 +77,4 @@ int kernel_get_session(uint32_t id, struct kernel_session *session,
 int kernel_command(enum tm_command command, uint32_t session,
 		   struct tm_error *error);
 
-#endif /* TRACECTLD_KERNEL_H */
+#endif /* TM_KERNEL_H */

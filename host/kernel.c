@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Talks to the module: its commands, and its device. */
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "kernel.h"
-#include "launch.h"
+#include "modules.h"
 #include "netlink.h"
 
 struct exchange {
@@ -233,29 +233,6 @@ int kernel_bind(enum tm_bind_kind kind, uint32_t session, uint32_t channel,
 	return err;
 }
 
-int kernel_load_modules(const char *const *names, struct tm_error *error)
-{
-	g_autoptr(GPtrArray) arguments = g_ptr_array_new();
-	g_autofree char *found = g_find_program_in_path("modprobe");
-	g_autofree char *complaint = NULL;
-	g_autoptr(GError) failure = NULL;
-	int status;
-
-	g_ptr_array_add(arguments, found ?: "/sbin/modprobe");
-	g_ptr_array_add(arguments, "-a");
-	while (*names)
-		g_ptr_array_add(arguments, (char *)*names++);
-	g_ptr_array_add(arguments, NULL);
-	/* Ours all close on exec, and leaving them lets GLib avoid fork(). */
-	if (!g_spawn_sync(NULL, (char **)arguments->pdata, NULL,
-			  G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, NULL,
-			  &complaint, &status, &failure))
-		return tm_fail(error, ENOENT, "%s", failure->message);
-	if (status)
-		return tm_fail(error, ENOPKG, "%s", g_strstrip(complaint));
-	return 0;
-}
-
 static void read_family(const struct kernel_reply *reply, void *version)
 {
 	const struct nlattr *groups = reply->attributes[CTRL_ATTR_MCAST_GROUPS];
@@ -279,6 +256,15 @@ static int find_family(uint32_t *version, struct tm_error *error)
 	((struct nlmsghdr *)request->data)->nlmsg_type = GENL_ID_CTRL;
 	kernel_put_text(request, (int)CTRL_ATTR_FAMILY_NAME, TM_GENL_NAME);
 	return kernel_call(request, read_family, version, error);
+}
+
+int kernel_find(struct tm_error *error)
+{
+	uint32_t version;
+
+	if (family)
+		return 0;
+	return netlink_init(error) ?: find_family(&version, error);
 }
 
 int kernel_connect(struct tm_error *error)
