@@ -201,6 +201,7 @@ void kernel_read_session(const struct kernel_reply *reply, void *session)
 		.dump_serial = kernel_number(reply, TM_A_DUMP_SERIAL),
 		.dump_cause = kernel_number(reply, TM_A_DUMP_CAUSE),
 		.dump_trigger = kernel_number(reply, TM_A_TRIGGER),
+		.dump_time = kernel_number(reply, TM_A_DUMP_TIME),
 	};
 	g_strlcpy(to->name, kernel_bytes(reply, TM_A_NAME, NULL) ?: "",
 		  sizeof(to->name));

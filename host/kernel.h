@@ -67,6 +67,7 @@ struct kernel_session {
 	uint32_t dump_serial;
 	enum tm_cause dump_cause; /* 0 unless a dump is due */
 	uint32_t dump_trigger;
+	uint64_t dump_time; /* of the request; 0 for an oops */
 };
 
 /* A kernel_reader that fills a struct kernel_session */
