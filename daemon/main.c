@@ -16,15 +16,16 @@
 #include "output/files.h"
 #include "recover/reserved.h"
 #include "session/autostart.h"
+#include "session/leave.h"
 #include "session/table.h"
 #include "session/takeover.h"
 #include "units.h"
 
 #define PID_FILE RUN_FOLDER "/tracectld.pid"
 #define EXIT_USAGE 2
+#define MOST_FILES (1 << 20) /* the default of fs.nr_open */
 /* For another daemon, which is starting or dying, to answer or to be gone */
 #define RIVAL_PATIENCE (120 * G_TIME_SPAN_SECOND)
-#define EXIT_PATIENCE_SECONDS 5
 
 static struct {
 	int daemonize;
@@ -157,18 +158,28 @@ static int become_the_daemon(struct tm_error *error)
 	return 0;
 }
 
+/*
+ * Each ring and each stream takes a descriptor, so a large machine needs more
+ * than the 4,096 that even a hard limit often is. Root may raise that too.
+ */
+static void raise_file_limit(void)
+{
+	struct rlimit files, most = { MOST_FILES, MOST_FILES };
+
+	if (getrlimit(RLIMIT_NOFILE, &files) ||
+	    (files.rlim_max < MOST_FILES && !setrlimit(RLIMIT_NOFILE, &most)))
+		return;
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
 /* Returns a signalfd for the signals that end the daemon. */
 static int prepare_process(struct tm_error *error)
 {
-	struct rlimit files;
 	sigset_t ending;
 	int fd;
 
-	/* Each ring and each stream takes a descriptor. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	raise_file_limit();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
@@ -176,6 +187,7 @@ static int prepare_process(struct tm_error *error)
 	sigemptyset(&ending);
 	sigaddset(&ending, SIGTERM);
 	sigaddset(&ending, SIGINT);
+	sigaddset(&ending, SIGPWR);
 	sigprocmask(SIG_SETMASK, &ending, NULL);
 	fd = signalfd(-1, &ending, SFD_CLOEXEC);
 	return fd < 0 ? tm_fail_errno(error, "cannot watch for signals") : fd;
@@ -259,22 +271,14 @@ static void serve(struct pollfd *watched)
 	}
 }
 
-/* Sessions record on, for the next daemon. Their files end in whole packets. */
-static void leave_sessions(void)
+/* SIGPWR says so for an init that is not systemd. */
+static bool is_shutdown(int signals)
 {
-	GPtrArray *sessions = session_list(0);
-	struct timespec deadline;
+	struct signalfd_siginfo caught = {};
 
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_sec += EXIT_PATIENCE_SECONDS;
-	for (guint i = 0; i < sessions->len; i++) {
-		struct session *session = sessions->pdata[i];
-
-		pthread_mutex_clocklock(&session->turnstile, CLOCK_MONOTONIC,
-					&deadline);
-		pthread_mutex_clocklock(&session->lock, CLOCK_MONOTONIC,
-					&deadline);
-	}
+	return (read(signals, &caught, sizeof(caught)) > 0 &&
+		caught.ssi_signo == SIGPWR) ||
+	       leave_machine_is_stopping();
 }
 
 static int run(struct tm_error *error)
@@ -318,7 +322,7 @@ static int run(struct tm_error *error)
 		daemon_message("the program that started the daemon has gone");
 	close_fd(&ready);
 	serve(watched);
-	leave_sessions();
+	leave_sessions(is_shutdown(watched[SIGNALS].fd));
 	return 0;
 }
 
