@@ -41,9 +41,10 @@ static uint64_t round_size(uint64_t size, const char *what, uint64_t min,
 	return rounded;
 }
 
+/* A CPU that is only possible has no ring. One that comes is charged then. */
 static uint64_t footprint(uint64_t buffer)
 {
-	return buffer * get_nprocs_conf();
+	return buffer * get_nprocs();
 }
 
 static uint64_t default_buffer(const struct session *session)
@@ -204,6 +205,11 @@ int channel_add(struct session *session, const struct tm_settings *keys,
 	choose_sizes(&layout, session, keys, notices);
 	if (allocate(session, keys->channel_name, &layout, error))
 		return tm_settings_blame(keys, TM_SETTING_buffer_size, error);
+	if (!layout.buffer_given && layout.buffer < DEFAULT_BUFFER_SIZE)
+		notice(notices,
+		       "each CPU's buffer is %s, not the usual %s, to save memory; --buffer-size sets it",
+		       tm_format_size(layout.buffer).text,
+		       tm_format_size(DEFAULT_BUFFER_SIZE).text);
 	err = record_channel(session, keys, error);
 	for (guint i = 0; !err && i < keys->rules->len; i++)
 		err = enable_events(session, number, keys->rules->pdata[i],

@@ -7,6 +7,7 @@
 #include "output/files.h"
 #include "session/note.h"
 #include "session/rings.h"
+#include "session/table.h"
 
 static void list_rings(const struct kernel_reply *reply, void *list)
 {
@@ -68,16 +69,19 @@ static int rings_open(struct session *session, struct tm_error *error)
 	int err = kernel_dump(
 		kernel_session_request(TM_CMD_CHANNEL_GET, session->id),
 		list_rings, list, error);
+	uint64_t memory = 0;
 
 	if (err || list->len == session->rings->len)
 		return err;
 	for (guint i = 0; !err && i < list->len; i++) {
 		struct ring *ring = &g_array_index(list, struct ring, i);
 
+		memory += ring_size(ring);
 		if (!g_ptr_array_find_with_equal_func(session->rings, ring,
 						      same_ring, NULL))
 			err = open_ring(session, ring, error);
 	}
+	session_count_memory(session, memory);
 	return err;
 }
 

@@ -178,6 +178,12 @@ int session_set_memory(struct session *session, uint64_t bytes,
 	return 0;
 }
 
+void session_count_memory(struct session *session, uint64_t bytes)
+{
+	hold_table();
+	session->memory = MAX(session->memory, bytes);
+}
+
 static void put_item(void *session)
 {
 	session_put(session);

@@ -25,6 +25,8 @@ int session_set_location(struct session *session, const char *location,
 			 struct tm_error *error);
 int session_set_memory(struct session *session, uint64_t bytes,
 		       struct tm_error *error);
+/* Counts memory that is taken already, even if that passes the quota. */
+void session_count_memory(struct session *session, uint64_t bytes);
 uint64_t session_memory_left(const struct session *session);
 
 /* These give references. Root sees all sessions, and others their own. */
