@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Asks perf whether this machine has a counter. */
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,7 +17,8 @@ int tm_counter_check(const struct tm_counter_spec *spec, struct tm_error *error)
 		.disabled = 1,
 	};
 	g_autofree char *name = g_strdup(spec->field + strlen("counter_"));
-	long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1,
+	/* Of a CPU: the first counter of a task would wait for all CPUs. */
+	long fd = syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1,
 			  PERF_FLAG_FD_CLOEXEC);
 
 	if (fd >= 0)

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <tracemark/internal/hotplug.h>
 
+#include "attach.h"
 #include "block.h"
 #include "boot.h"
 #include "clock.h"
@@ -28,6 +29,7 @@ static const struct {
 	{ tm_clock_init, tm_clock_exit },
 	{ tm_drift_init, tm_drift_exit },
 	{ tm_emit_init, tm_emit_exit },
+	{ NULL, tm_attach_exit },
 	{ NULL, tm_subscriber_exit },
 	{ tm_marker_init, tm_marker_exit },
 	{ tm_crash_init, tm_crash_exit },

@@ -31,14 +31,14 @@ static int enable(struct tm_event *event)
 {
 	struct tm_tracepoint *tp = container_of(event, typeof(*tp), event);
 
-	return tracepoint_probe_register(tp->tracepoint, tp->probe, event);
+	return tm_attach(&tp->attachment);
 }
 
 static void disable(struct tm_event *event)
 {
 	struct tm_tracepoint *tp = container_of(event, typeof(*tp), event);
 
-	tracepoint_probe_unregister(tp->tracepoint, tp->probe, event);
+	tm_detach(&tp->attachment);
 }
 
 static const struct tm_event_ops ops = { .enable = enable, .disable = disable };
@@ -47,8 +47,12 @@ int tm_tracepoint_add(struct list_head *set, struct tm_tracepoint *tp)
 {
 	int err;
 
-	tp->tracepoint = tm_tracepoint_find(strchr(tp->event.name, ':') + 1);
-	if (!tp->tracepoint)
+	tp->attachment = (struct tm_attachment){
+		tm_tracepoint_find(strchr(tp->event.name, ':') + 1),
+		tp->probe,
+		&tp->event,
+	};
+	if (!tp->attachment.tracepoint)
 		return 0;
 	tp->event.ops = &ops;
 	err = tm_event_register(&tp->event);
@@ -65,7 +69,7 @@ void tm_tracepoint_remove_all(struct list_head *set)
 	list_for_each_entry(tp, set, list)
 		tm_event_unregister(&tp->event);
 	INIT_LIST_HEAD(set);
-	tracepoint_synchronize_unregister();
+	tm_detach_wait();
 }
 EXPORT_SYMBOL_GPL(tm_tracepoint_remove_all);
 

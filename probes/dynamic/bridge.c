@@ -24,20 +24,14 @@ static int bridged_enable(struct tm_event *event)
 	struct bridged *bridged = container_of(event, struct bridged, event);
 	int err = security_locked_down(LOCKDOWN_TRACEFS);
 
-	if (err)
-		return err;
-	return tracepoint_probe_register(bridged->call->tp,
-					 bridged->call->class->perf_probe,
-					 &bridged->stand_in);
+	return err ?: tm_attach(&bridged->attachment);
 }
 
 static void bridged_disable(struct tm_event *event)
 {
 	struct bridged *bridged = container_of(event, struct bridged, event);
 
-	tracepoint_probe_unregister(bridged->call->tp,
-				    bridged->call->class->perf_probe,
-				    &bridged->stand_in);
+	tm_detach(&bridged->attachment);
 }
 
 static const struct tm_event_ops bridged_ops = {
@@ -85,6 +79,9 @@ static int add_event(struct trace_event_call *call)
 	bridged->call = call;
 	bridged->stand_in.event.type = bridge_slot(slot);
 	bridged->stand_in.perf_events = bridge_perf_lists();
+	bridged->attachment =
+		(struct tm_attachment){ call->tp, call->class->perf_probe,
+					&bridged->stand_in };
 	bridged->event.name = bridged->name;
 	bridged->event.source = TM_SOURCE_BRIDGE;
 	bridged->event.ops = &bridged_ops;
@@ -124,7 +121,7 @@ static void remove_events(const struct module *module)
 	if (hlist_empty(&removed))
 		return;
 
-	tracepoint_synchronize_unregister();
+	tm_detach_wait();
 	tm_synchronize();
 	hlist_for_each_entry_safe(bridged, next, &removed, by_call) {
 		ida_free(&used_slots,

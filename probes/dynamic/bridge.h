@@ -15,7 +15,7 @@
 
 #include <linux/perf_event.h>
 #include <linux/trace_events.h>
-#include <tracemark/internal/source.h>
+#include <tracemark/internal/tracepoint.h>
 
 struct bridge_core;
 struct bridge_step;
@@ -49,6 +49,7 @@ struct bridged {
 	struct bridge_layout layout;
 	struct trace_event_call *call;
 	struct trace_event_call stand_in; /* for call, towards the perf probe */
+	struct tm_attachment attachment;
 	struct hlist_node by_call;
 	char name[];
 };

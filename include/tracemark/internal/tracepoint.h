@@ -17,13 +17,35 @@
 				   check_trace_callback_type_##tracepoint, \
 				   void(typeof(&(probe))))))
 
+/* A probe's place on a tracepoint. It starts zeroed, but for the first four. */
+struct tm_attachment {
+	struct tracepoint *tracepoint;
+	void *probe;
+	void *data;
+	bool frees_data; /* with kvfree(), after its one tm_detach() */
+
+	enum {
+		TM_DETACHED,
+		TM_ATTACHED,
+		TM_UNWANTED
+	} state;
+	struct list_head node;
+};
+
+/* Both may be repeated, and run under the core's mutex. */
+int tm_attach(struct tm_attachment *attachment);
+/* It waits for no other CPU, so the probe goes on being called for a while. */
+void tm_detach(struct tm_attachment *attachment);
+/* Waits until no detached probe is called, or running. Not under that mutex. */
+void tm_detach_wait(void);
+
 struct tm_tracepoint {
 	/* The part of its name after the colon names the tracepoint. */
 	struct tm_event event;
 	void *probe; /* called with the event as its data */
 
 	/* The core's */
-	struct tracepoint *tracepoint;
+	struct tm_attachment attachment;
 	struct list_head list;
 };
 
