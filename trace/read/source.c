@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ctf/drift.h"
 #include "read/source.h"
 
 #define SPARE_FILES 4
@@ -136,7 +137,9 @@ int tmr_source_wall(const struct tmr_source *source,
 		    const bt_clock_class *clock, uint64_t cycles, int64_t *ns,
 		    struct tm_error *error)
 {
-	if (bt_clock_class_cycles_to_ns_from_origin(clock, cycles, ns))
+	if (source->drift)
+		*ns = tm_drift_wall(source->drift, cycles);
+	else if (bt_clock_class_cycles_to_ns_from_origin(clock, cycles, ns))
 		return fail_from_babeltrace(source, error);
 	return 0;
 }
@@ -403,6 +406,7 @@ struct tmr_source *tmr_source_new(const char *dir)
 	struct tmr_source *source = g_new0(struct tmr_source, 1);
 
 	source->dir = g_strdup(dir);
+	source->drift = tm_drift_from_trace(dir);
 	source->spans = g_ptr_array_new_with_free_func(tmr_span_free);
 	source->shortfalls = g_ptr_array_new();
 	source->begin_ns = INT64_MAX;
@@ -419,6 +423,7 @@ void tmr_source_free(void *data)
 	tmr_source_close(source);
 	g_ptr_array_unref(source->spans);
 	g_ptr_array_unref(source->shortfalls);
+	tm_drift_free(source->drift);
 	g_free(source->dir);
 	g_free(source);
 }

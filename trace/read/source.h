@@ -10,6 +10,7 @@
 
 struct tmr_source {
 	char *dir;
+	struct tm_drift *drift; /* NULL if the clock keeps its nominal rate */
 	GPtrArray *spans; /* none of them empty */
 	bool excerpt; /* the spans are less than the trace's files */
 
