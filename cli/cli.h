@@ -40,11 +40,22 @@ struct cli_verb {
 /* The verb that is running, or NULL */
 extern const struct cli_verb *cli_verb;
 
+/*
+ * An option's val says what its value is, if people type such a value with a
+ * space in it and without quotes. cli_parse() joins the words again.
+ */
+enum cli_value {
+	CLI_SIZE = 1, /* 8 MB */
+	CLI_TIME, /* 1.5 s */
+	CLI_LIST, /* sched, irq */
+	CLI_PIDS, /* a list too, or what $(pidof NAME) gives */
+};
+
 /* --event, as perf spells --events */
 #define CLI_EVENT_ALIAS(events)                                              \
 	{                                                                    \
 		"event", 0, POPT_ARG_ARGV | POPT_ARGFLAG_DOC_HIDDEN, events, \
-			0, NULL, "EVENTS"                                    \
+			CLI_LIST, NULL, "EVENTS"                             \
 	}
 
 /* For max_arguments: options end at the first argument, which is a command. */

@@ -6,6 +6,8 @@
 #include "cli.h"
 #include "text.h"
 
+const struct cli_verb *cli_verb;
+
 static __printf(3, 0) void print_line(FILE *file, const char *prefix,
 				      const char *format, va_list args)
 {

@@ -11,8 +11,6 @@
 
 #define OPTION_HELP INT_MAX
 
-const struct cli_verb *cli_verb;
-
 static void print_help(poptContext context)
 {
 	const char *line = cli_verb->examples;

@@ -28,14 +28,14 @@ static struct {
 } given;
 
 static const struct poptOption options[] = {
-	{ "functions", 'f', POPT_ARG_ARGV, (void *)&given.functions, 0,
+	{ "functions", 'f', POPT_ARG_ARGV, (void *)&given.functions, CLI_LIST,
 	  "names or globs, separated by commas; !GLOB excludes", "FUNCTIONS" },
 	{ "counter", 0, POPT_ARG_STRING, (void *)&given.counter, 0,
 	  "also count cycles, instructions, cache-misses, page-faults, ...",
 	  "NAME" },
 	{ "all-tasks", 0, POPT_ARG_NONE, &given.all_tasks, 0,
 	  "count the calls of all tasks, not only the command's", NULL },
-	{ "duration", 0, POPT_ARG_STRING, (void *)&given.duration, 0,
+	{ "duration", 0, POPT_ARG_STRING, (void *)&given.duration, CLI_TIME,
 	  "stop after this long, and end the command", "TIME" },
 	{ "graph", 0, POPT_ARG_NONE, &given.graph, 0,
 	  "show callers and callees too", NULL },

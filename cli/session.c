@@ -66,22 +66,6 @@ const char *cli_parse_named(int argc, const char **argv,
 	return name ? name : cli_session;
 }
 
-const char *cli_join(const char *const *words)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *file;
-
-	if (!words || !*words)
-		return NULL;
-	file = open_memstream(&text, &size);
-	for (size_t i = 0; file && words[i]; i++)
-		fprintf(file, "%s%s", i ? " " : "", words[i]);
-	if (!file || fclose(file))
-		exit(cli_error("out of memory"));
-	return text;
-}
-
 const char *cli_choice(const char *option, const char *text,
 		       const char *const *choices)
 {

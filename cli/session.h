@@ -3,8 +3,8 @@
 #ifndef TM_CLI_SESSION_H
 #define TM_CLI_SESSION_H
 
-#include "cli.h"
 #include "client.h"
+#include "words.h"
 
 /* The program's one handle, which prints the daemon's notices */
 struct tracectl *cli_ctl(void);
@@ -25,9 +25,6 @@ extern const char *cli_session;
 /* For "VERB [NAME]", with options that may be NULL. Returns NAME or NULL. */
 const char *cli_parse_named(int argc, const char **argv,
 			    const struct poptOption *options);
-
-/* Joins words with spaces, for good. No words give NULL. */
-const char *cli_join(const char *const *words);
 
 /* Puts all before events that only exclude, and so would select nothing. */
 const char *cli_within(const char *all, const char *events);

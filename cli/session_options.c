@@ -14,23 +14,22 @@ static struct {
 	int flag;
 } given[TM_NR_SETTINGS];
 
-static const char *placeholder(const struct tm_setting *setting)
-{
-	static const char *const by_type[] = {
-		[TM_TYPE_SIZE] = "SIZE",
-		[TM_TYPE_TIME] = "TIME",
-		[TM_TYPE_COUNT] = "N",
-		[TM_TYPE_PATH] = "DIR",
-		[TM_TYPE_FILTER] = "EXPRESSION",
-		[TM_TYPE_PATTERNS] = "CAUSE",
-		[TM_TYPE_LATENCY] = "BEGIN,END[,KEY]",
-		[TM_TYPE_EVENTS] = "EVENTS",
-		[TM_TYPE_CONTEXTS] = "LIST",
-		[TM_TYPE_PIDS] = "PID",
-	};
-
-	return by_type[setting->type] ?: g_ascii_strup(setting->member, -1);
-}
+/* How the help shows a value, and how its words are joined */
+static const struct {
+	const char *placeholder;
+	enum cli_value value;
+} types[] = {
+	[TM_TYPE_SIZE] = { "SIZE", CLI_SIZE },
+	[TM_TYPE_TIME] = { "TIME", CLI_TIME },
+	[TM_TYPE_COUNT] = { "N", 0 },
+	[TM_TYPE_PATH] = { "DIR", 0 },
+	[TM_TYPE_FILTER] = { "EXPRESSION", 0 },
+	[TM_TYPE_PATTERNS] = { "CAUSE", 0 },
+	[TM_TYPE_LATENCY] = { "BEGIN,END[,KEY]", 0 },
+	[TM_TYPE_EVENTS] = { "EVENTS", CLI_LIST },
+	[TM_TYPE_CONTEXTS] = { "LIST", CLI_LIST },
+	[TM_TYPE_PIDS] = { "PID", CLI_PIDS },
+};
 
 struct poptOption cli_settings_options(enum tm_scope scope, const char *heading)
 {
@@ -52,7 +51,10 @@ struct poptOption cli_settings_options(enum tm_scope scope, const char *heading)
 		if (setting->type != TM_TYPE_FLAG) {
 			next->argInfo = POPT_ARG_ARGV;
 			next->arg = &given[id].words;
-			next->argDescrip = placeholder(setting);
+			next->val = types[setting->type].value;
+			next->argDescrip =
+				types[setting->type].placeholder ?:
+					g_ascii_strup(setting->member, -1);
 		}
 		next++;
 	}

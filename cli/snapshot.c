@@ -39,7 +39,7 @@ int cmd_snapshot(int argc, const char **argv)
 		{ "output", 'o', POPT_ARG_STRING, &output, 0,
 		  "a new or empty folder (default: one in the session's)",
 		  "DIR" },
-		{ "last", 0, POPT_ARG_STRING, &last, 0,
+		{ "last", 0, POPT_ARG_STRING, &last, CLI_TIME,
 		  "go back no further than this, such as 2s", "TIME" },
 		POPT_TABLEEND
 	};

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "ini_text.h"
-#include "session.h"
 #include "units.h"
 #include "words.h"
 
@@ -58,6 +57,22 @@ static bool is_continued(const char *kind, const char *value, const char *next)
 static bool is_option(const char *word)
 {
 	return word[0] == '-' && word[1];
+}
+
+const char *cli_join(const char *const *words)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *file;
+
+	if (!words || !*words)
+		return NULL;
+	file = open_memstream(&text, &size);
+	for (size_t i = 0; file && words[i]; i++)
+		fprintf(file, "%s%s", i ? " " : "", words[i]);
+	if (!file || fclose(file))
+		exit(cli_error("out of memory"));
+	return text;
 }
 
 const char *cli_plain_spaces(const char *text)

@@ -13,6 +13,9 @@
 int cli_rejoin_values(int argc, const char **argv,
 		      const struct poptOption *options, bool has_command);
 
+/* Joins words with spaces, for good. No words give NULL. */
+const char *cli_join(const char *const *words);
+
 /* The text, for good, with its unquoted no-break spaces made plain; NULL passes. */
 const char *cli_plain_spaces(const char *text);
 
