@@ -4,11 +4,13 @@
  * the delivery that serves whatever a quicker one cannot. route.c has the map.
  * All of it runs in any context, with preemption off.
  */
+#include <linux/cpu.h>
 #include <linux/export.h>
 #include <linux/mm.h>
 #include <linux/rculist.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <tracemark/internal/hotplug.h>
 
 #include "emit.h"
 #include "session.h"
@@ -157,34 +159,55 @@ void tm_emit_repair(void)
 {
 	struct writer *self = raw_cpu_ptr(&writer);
 
-	WRITE_ONCE(self->used, 0);
+	if (self->scratch)
+		WRITE_ONCE(self->used, 0);
 	WRITE_ONCE(self->depth[0], 0);
 	raw_cpu_write(tm_in_clock, false);
 }
 
+/* Until a CPU has its scratch memory, that counts as full. */
+static int give_scratch(unsigned int cpu)
+{
+	struct writer *its = per_cpu_ptr(&writer, cpu);
+
+	if (!its->scratch)
+		its->scratch = kvzalloc_node(SCRATCH_SIZE, GFP_KERNEL,
+					     cpu_to_node(cpu));
+	its->used = its->scratch ? 0 : SCRATCH_SIZE;
+	return its->scratch ? 0 : -ENOMEM;
+}
+
+static void cpu_coming(struct tm_hotplug *hotplug, unsigned int cpu)
+{
+	if (give_scratch(cpu))
+		pr_warn("no scratch memory for CPU %u; some of its events count as lost\n",
+			cpu);
+}
+
+static struct tm_hotplug hotplug = { .prepare = cpu_coming };
+
 int tm_emit_init(void)
 {
-	int cpu;
+	int cpu, err = 0;
 
-	for_each_possible_cpu(cpu) {
-		void *scratch = kvzalloc_node(SCRATCH_SIZE, GFP_KERNEL,
-					      cpu_to_node(cpu));
-
-		if (!scratch) {
-			tm_emit_exit();
-			return -ENOMEM;
-		}
-		per_cpu(writer, cpu).scratch = scratch;
-		/* The loader does not relocate a module's per-CPU data. */
+	/* The loader does not relocate a module's per-CPU data. */
+	for_each_possible_cpu(cpu)
 		per_cpu(tm_no_rings, cpu) = &tm_no_ring;
-	}
-	return 0;
+	tm_hotplug_add(&hotplug);
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		err = err ?: give_scratch(cpu);
+	cpus_read_unlock();
+	if (err)
+		tm_emit_exit();
+	return err;
 }
 
 void tm_emit_exit(void)
 {
 	int cpu;
 
+	tm_hotplug_remove(&hotplug);
 	for_each_possible_cpu(cpu)
 		kvfree(per_cpu(writer, cpu).scratch);
 }

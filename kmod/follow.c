@@ -6,12 +6,13 @@
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <trace/events/sched.h>
 #include <tracemark/internal/tracepoint.h>
 
 #include "follow.h"
 
 struct tm_follow {
-	struct tracepoint *fork;
+	struct tm_attachment fork;
 	DECLARE_BITMAP(tids, PID_MAX_LIMIT);
 };
 
@@ -31,10 +32,13 @@ struct tm_follow *tm_follow_create(void)
 
 	if (!follow)
 		return ERR_PTR(-ENOMEM);
-	follow->fork = tm_tracepoint_find("sched_process_fork");
-	err = follow->fork ?
-		      tracepoint_probe_register(follow->fork, on_fork, follow) :
-		      -EOPNOTSUPP;
+	follow->fork = (struct tm_attachment){
+		.tracepoint = tm_tracepoint_find("sched_process_fork"),
+		.probe = TM_CHECKED_PROBE(sched_process_fork, on_fork),
+		.data = follow,
+		.frees_data = true,
+	};
+	err = follow->fork.tracepoint ? tm_attach(&follow->fork) : -EOPNOTSUPP;
 	if (err) {
 		kvfree(follow);
 		return ERR_PTR(err);
@@ -44,11 +48,8 @@ struct tm_follow *tm_follow_create(void)
 
 void tm_follow_destroy(struct tm_follow *follow)
 {
-	if (!follow)
-		return;
-	tracepoint_probe_unregister(follow->fork, on_fork, follow);
-	tracepoint_synchronize_unregister();
-	kvfree(follow);
+	if (follow)
+		tm_detach(&follow->fork);
 }
 
 void tm_follow_add(struct tm_follow *follow, struct task_struct *process)

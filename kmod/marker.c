@@ -269,19 +269,37 @@ static const char *adopt(struct module *module, struct tracemark_site *site)
 	return NULL;
 }
 
+static struct tracemark_site *site_at(const struct module *module,
+				      unsigned int index)
+{
+	struct tracepoint *tracepoint =
+		tracepoint_ptr_deref(&module->tracepoints_ptrs[index]);
+
+	if (!str_has_prefix(tracepoint->name, TRACEMARK_SITE_PREFIX))
+		return NULL;
+	return container_of(tracepoint, struct tracemark_site, tracepoint);
+}
+
+static bool has_sites(const struct module *module)
+{
+	unsigned int i;
+
+	for (i = 0; i < module->num_tracepoints; i++)
+		if (site_at(module, i))
+			return true;
+	return false;
+}
+
 static void module_came(struct module *module)
 {
 	unsigned int i;
 
 	for (i = 0; i < module->num_tracepoints; i++) {
-		struct tracepoint *tracepoint =
-			tracepoint_ptr_deref(&module->tracepoints_ptrs[i]);
-		struct tracemark_site *site;
+		struct tracemark_site *site = site_at(module, i);
 		const char *fault;
 
-		if (!str_has_prefix(tracepoint->name, TRACEMARK_SITE_PREFIX))
+		if (!site)
 			continue;
-		site = container_of(tracepoint, typeof(*site), tracepoint);
 		if (site->info->magic != TRACEMARK_INFO_MAGIC ||
 		    site->info->version != TRACEMARK_INFO_VERSION) {
 			pr_warn("%s has markers of a later version; upgrade Tracemark\n",
@@ -330,6 +348,9 @@ static int on_module(struct notifier_block *block, unsigned long state,
 {
 	struct tp_module *tp_module = data;
 
+	/* Other modules have no reason to wait for our mutex. */
+	if (!has_sites(tp_module->mod))
+		return NOTIFY_DONE;
 	mutex_lock(&tm_mutex);
 	if (state == MODULE_STATE_COMING)
 		module_came(tp_module->mod);

@@ -318,7 +318,7 @@ void tm_subscribers_withdraw(struct tm_event *event)
 		detach(sink);
 	while ((twin = tm_registry_next_twin(event, twin)))
 		tm_subscribers_offer(twin);
-	schedule_work(&settle_work);
+	queue_work(system_dfl_wq, &settle_work);
 }
 
 /* Waits for the writers in flight, and frees what only they could reach. */

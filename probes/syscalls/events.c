@@ -59,8 +59,12 @@ static const struct table tables[] = {
 #endif
 };
 
-static struct tm_syscall_hook enter_hook = { .probe = tm_probe_sys_enter };
-static struct tm_syscall_hook exit_hook = { .probe = tm_probe_sys_exit };
+static struct tm_syscall_hook enter_hook = {
+	.attachment.probe = TM_CHECKED_PROBE(sys_enter, tm_probe_sys_enter),
+};
+static struct tm_syscall_hook exit_hook = {
+	.attachment.probe = TM_CHECKED_PROBE(sys_exit, tm_probe_sys_exit),
+};
 
 /*
  * A probe may come upon any event of the tables, so none is attached until all
@@ -71,17 +75,10 @@ static bool tables_whole;
 
 static int update_hook(struct tm_syscall_hook *hook)
 {
-	bool wanted = tables_whole && hook->users;
-	int err = 0;
-
-	if (wanted && !hook->attached)
-		err = tracepoint_probe_register(hook->tracepoint, hook->probe,
-						NULL);
-	else if (!wanted && hook->attached)
-		tracepoint_probe_unregister(hook->tracepoint, hook->probe,
-					    NULL);
-	hook->attached = wanted && !err;
-	return err;
+	if (tables_whole && hook->users)
+		return tm_attach(&hook->attachment);
+	tm_detach(&hook->attachment);
+	return 0;
 }
 
 static int set_tables_whole(bool whole)
@@ -247,7 +244,7 @@ static void remove_tables(void)
 	unsigned int i;
 
 	set_tables_whole(false);
-	tracepoint_synchronize_unregister();
+	tm_detach_wait();
 	for (table = tables; table < tables + ARRAY_SIZE(tables); table++) {
 		for (i = 1; i <= table->count; i++)
 			if (table->calls[i] != table->calls[0])
@@ -261,11 +258,10 @@ static int __init syscalls_probe_init(void)
 	unsigned int i;
 	int err = 0;
 
-	check_trace_callback_type_sys_enter(tm_probe_sys_enter);
-	check_trace_callback_type_sys_exit(tm_probe_sys_exit);
-	enter_hook.tracepoint = tm_tracepoint_find("sys_enter");
-	exit_hook.tracepoint = tm_tracepoint_find("sys_exit");
-	if (!enter_hook.tracepoint || !exit_hook.tracepoint)
+	enter_hook.attachment.tracepoint = tm_tracepoint_find("sys_enter");
+	exit_hook.attachment.tracepoint = tm_tracepoint_find("sys_exit");
+	if (!enter_hook.attachment.tracepoint ||
+	    !exit_hook.attachment.tracepoint)
 		return -ENODEV;
 
 	for (i = 0; i < ARRAY_SIZE(tables) && !err; i++)

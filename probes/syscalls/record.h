@@ -4,15 +4,14 @@
 #define _TRACEMARK_PROBES_SYSCALLS_RECORD_H
 
 #include <asm/unistd.h>
+#include <tracemark/internal/tracepoint.h>
 
 #include "arguments.h"
 
 /* One of the kernel's two tracepoints. */
 struct tm_syscall_hook {
-	struct tracepoint *tracepoint;
-	void *probe;
+	struct tm_attachment attachment;
 	unsigned int users; /* the events that are enabled */
-	bool attached;
 };
 
 struct tm_syscall_event {

@@ -33,7 +33,9 @@ def occupy(guest, first=":"):
 def test_sessions_need_no_task_on_a_busy_cpu(isolated, share):
     guest = isolated
     guest.run(
-        f"tracectl create stream -o stream -e {SEQ},sched:sched_process_exit;"
+        "tracectl create calls -o /tmp/calls -e sched,syscalls:getpid --pid 1;"
+        f"tracectl start; tracectl create stream -o stream -e {SEQ},sched;"
+        "tracectl enable workqueue:workqueue_queue_work;"
         f"tracectl start; tracectl create flight --mode flight -o flight -e {SEQ};"
         f"tracectl trigger add --on {SEQ} --do snapshot --after 10ms --count 1;"
         "tracectl start"
@@ -42,6 +44,7 @@ def test_sessions_need_no_task_on_a_busy_cpu(isolated, share):
     wait_until(lambda: any((share / "flight").glob("*-event-*")), "a dump", PATIENCE)
     guest.run(
         "tracectl snapshot flight -o snapshot; tracectl stop stream; tracectl status;"
+        "tracectl stop calls; tracectl start calls; tracectl destroy calls;"
         "tracectl stop flight; tracectl destroy stream; tracectl destroy flight;"
         f"tracectl create -o again -e {SEQ} --context page-faults; tracectl start;"
         "tracectl stop; modprobe mydrv",
