@@ -12,6 +12,7 @@
 #include <linux/kfifo.h>
 #include <linux/math64.h>
 #include <linux/pvclock_gtod.h>
+#include <linux/sizes.h>
 
 #include "clock.h"
 #include "defer.h"
