@@ -8,7 +8,6 @@
 #include "../../kmod/marker_format.h"
 #include "view/append.h"
 #include "view/marker.h"
-#include "view/values.h"
 
 /* NULL if the format is not that of the fields, as in a damaged trace */
 static const struct tm_marker_format *parse(const struct tmr_event_type *type)
@@ -47,7 +46,8 @@ static bool append_words(GString *line, const char *start, const char *end)
 }
 
 static void append_arg(GString *line, const struct tmr_event *event,
-		       const struct tm_marker_arg *arg, unsigned int index)
+		       const struct tm_marker_arg *arg, unsigned int index,
+		       field_appender *append_field)
 {
 	const struct tmr_field *field = &event->type->payload.at[index];
 	struct tmr_value value = tmr_event_value(event, field);
@@ -66,7 +66,7 @@ static void append_arg(GString *line, const struct tmr_event *event,
 		g_string_append_printf(line, "%s=", field->name);
 		append_text(line, value.text);
 	} else {
-		append_payload_field(line, event, index);
+		append_field(line, event, index);
 	}
 	if (arg->pointee == TM_POINTEE_UNSERVED)
 		g_string_append_printf(line, " (%%p%s not followed)",
@@ -86,7 +86,8 @@ static const char *after_closers(const char *format,
 	return after;
 }
 
-bool append_marker(GString *line, const struct tmr_event *event)
+bool append_marker(GString *line, const struct tmr_event *event,
+		   field_appender *append_field)
 {
 	const char *format = event->type->format, *text = format, *end;
 	const struct tm_marker_format *parsed =
@@ -104,7 +105,7 @@ bool append_marker(GString *line, const struct tmr_event *event)
 		words = append_words(line, text, format + arg->label);
 		if (words ? g_ascii_isalnum(line->str[line->len - 1]) : index)
 			g_string_append_c(line, ' ');
-		append_arg(line, event, arg, index++);
+		append_arg(line, event, arg, index++, append_field);
 		text = after_closers(format, arg);
 	}
 	for (end = text + strlen(text); end > text && g_ascii_isspace(end[-1]);)

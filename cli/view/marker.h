@@ -9,7 +9,12 @@
 
 #include "read/event.h"
 
+/* Appends name=value for a field that the format says nothing more about. */
+typedef void field_appender(GString *line, const struct tmr_event *event,
+			    unsigned int index);
+
 /* Appends nothing and returns false unless @event has such a format. */
-bool append_marker(GString *line, const struct tmr_event *event);
+bool append_marker(GString *line, const struct tmr_event *event,
+		   field_appender *append_field);
 
 #endif

@@ -188,7 +188,7 @@ void append_payload(GString *line, const struct tmr_event *event,
 	const struct tmr_format *format =
 		tmr_extras_format(event->extras, event->type);
 
-	if (append_marker(line, event))
+	if (append_marker(line, event, append_payload_field))
 		return;
 	for (unsigned int i = 0; i < fields->count; i++) {
 		if (i)

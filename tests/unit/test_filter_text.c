@@ -82,6 +82,16 @@ static void mistakes_are_named(void **state)
 		{ "next_comm > 3", "next_comm is text" },
 		{ "comm & 1", "comm is text" },
 		{ "mac == 1", "mac is an array" },
+		{ "letter < 0", "never match, as letter runs from 0 to 255" },
+		{ "letter == 256 && uid == 1", "letter runs from 0 to 255" },
+		{ "letter & 0x100", "letter runs from 0 to 255" },
+		{ "next_pid > 0x7fffffff", "from -2147483648 to 2147483647" },
+		{ "uid == -1", "uid runs from 0 to 4294967295" },
+		{ "comm == systemd-journald", "comm holds at most 15 bytes" },
+		{ "cpu == 1 && cpu == 2", "perhaps || is meant" },
+		{ "cpu > 1 && !(cpu >= 2)", "perhaps || is meant" },
+		{ "comm == a && comm == b", "perhaps || is meant" },
+		{ "comm == a && comm != a", "perhaps || is meant" },
 	};
 	struct tm_error error;
 
@@ -156,6 +166,22 @@ static void a_value_takes_its_fields_type(void **state)
 	assert_string_equal(filter.tests[2].field, "comm");
 }
 
+static void a_filter_that_something_passes_is_taken(void **state)
+{
+	static const char *const filters[] = {
+		"letter < 0 || cpu == 1",     "letter > -1",
+		"!(letter == 256)",	      "cpu > 1 && cpu < 3",
+		"next_tid < 0 && letter & 1", "comm != a && comm != b",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		struct tm_rules rules = { 0 };
+
+		assert_int_equal(add(&rules, "sched", filters[i], NULL), 0);
+		tm_rules_free(&rules);
+	}
+}
+
 static void a_module_to_come_may_have_any_field(void **state)
 {
 	struct tm_rules rules = { 0 };
@@ -174,6 +200,7 @@ int main(void)
 		cmocka_unit_test(
 			ftraces_names_reach_each_event_in_its_spelling),
 		cmocka_unit_test(a_value_takes_its_fields_type),
+		cmocka_unit_test(a_filter_that_something_passes_is_taken),
 		cmocka_unit_test(a_module_to_come_may_have_any_field),
 	};
 

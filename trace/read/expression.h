@@ -9,7 +9,9 @@
 
 #include "read/event.h"
 
-struct tep_print_arg;
+#define TMR_WORD \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 struct tmr_node;
 
 struct tmr_expression {
@@ -21,13 +23,15 @@ struct tmr_expression {
 	bool flags; /* of bits */
 };
 
+/* The comma, the closing bracket or the NUL that ends the one at @text */
+const char *tmr_expression_end(const char *text);
+
 /*
  * @wordy says that it should give text, as for a %s, and not a number. False if
- * @arg needs what a trace does not hold, such as a variable of the kernel.
+ * it needs what a trace does not hold, such as a variable of the kernel.
  */
-bool tmr_expression_init(struct tmr_expression *expression,
-			 const struct tep_print_arg *arg, bool wordy,
-			 const struct tmr_fields *fields);
+bool tmr_expression_init(struct tmr_expression *expression, const char *text,
+			 bool wordy, const struct tmr_fields *fields);
 void tmr_expression_clear(struct tmr_expression *expression);
 
 uint64_t tmr_expression_number(const struct tmr_expression *expression,

@@ -6,17 +6,18 @@
  * The conversions of "dev %d,%d ofs=%lu" are grouped into phrases: those that
  * read the same field, with only punctuation between them. A phrase that is
  * just a field gives that field its base and sign. One that makes names or
- * parts of a field stands for its value. Any other is shown beside the fields,
+ * parts of a field, or bears its name, stands for its value. Any other is shown beside the fields,
  * if the format gives it a name.
  */
-#include <event-parse.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "read/expression.h"
 #include "read/formats.h"
 
-#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define PRINT "\nprint fmt: \""
 #define MAX_WIDTH 32
 
 struct conversion {
@@ -48,9 +49,16 @@ static void free_phrase(void *data)
 	g_free(phrase);
 }
 
+/* Where the argument after the one at @arg begins; or NULL */
+static const char *next_argument(const char *arg)
+{
+	arg = tmr_expression_end(arg);
+	return *arg == ',' ? arg + 1 : NULL;
+}
+
 /* Reads what follows a '%'. A star passes over an argument. */
 static const char *scan(const char *at, struct conversion *conversion,
-			const struct tep_print_arg **arg)
+			const char **arg)
 {
 	conversion->bits = 32;
 	at += strspn(at, "-+ #");
@@ -58,7 +66,7 @@ static const char *scan(const char *at, struct conversion *conversion,
 		conversion->zeros = (int)MIN(strtoul(at, NULL, 10), MAX_WIDTH);
 	for (; *at && strchr("#0123456789.*hlLzZt", *at); at++) {
 		if (*at == '*' && *arg)
-			*arg = (*arg)->next;
+			*arg = next_argument(*arg);
 		else if (*at == 'h')
 			conversion->bits = MAX(conversion->bits / 2, 8);
 		else if (g_ascii_isalpha(*at))
@@ -88,11 +96,13 @@ static bool continues(const struct tmr_phrase *phrase,
 	       (!*rest || !strcmp(rest, "0x"));
 }
 
-static void find_phrases(GPtrArray *phrases, const struct tep_print_fmt *print,
+/* @print is the quoted format, and then its arguments. */
+static void find_phrases(GPtrArray *phrases, const char *print,
 			 const struct tmr_fields *fields)
 {
-	const struct tep_print_arg *arg = print->args;
-	const char *text = print->format, *at = text;
+	const char *arg = next_argument(print);
+	g_autofree char *quoted = g_strndup(print, arg ? arg - print : 0);
+	const char *text = quoted, *at = text;
 	struct tmr_phrase *phrase = NULL;
 
 	while (arg && (at = strchr(at, '%'))) {
@@ -115,7 +125,7 @@ static void find_phrases(GPtrArray *phrases, const struct tep_print_fmt *print,
 			}
 			g_array_append_val(phrase->conversions, next);
 		}
-		arg = arg->next;
+		arg = next_argument(arg);
 	}
 }
 
@@ -128,7 +138,7 @@ static const char *label_of(const struct tmr_phrase *phrase)
 
 	if (!end || (end[1] && strcmp(end + 1, "0x") != 0))
 		return NULL;
-	while (start > before && strchr(WORD, start[-1]))
+	while (start > before && strchr(TMR_WORD, start[-1]))
 		start--;
 	label = g_strndup(start, end - start);
 	return *label ? g_intern_string(label) : NULL;
@@ -165,6 +175,19 @@ static void take_names(struct tmr_style *style, const struct tmr_phrase *phrase)
 		style->base = 16;
 }
 
+/* Whether a phrase shows @field's value, and not something worked out from it */
+static bool stands_for(const struct tmr_phrase *phrase,
+		       const struct tmr_field *field, const char *label)
+{
+	const struct conversion *first = conversion_at(phrase, 0);
+
+	if (phrase->conversions->len > 1 || first->letter == 'c')
+		return true;
+	if (first->expression.plain)
+		return false;
+	return first->letter == 's' || label == field->name;
+}
+
 static void take_phrase(struct tmr_format *format,
 			const struct tmr_fields *fields,
 			const struct tmr_phrase *phrase)
@@ -174,15 +197,11 @@ static void take_phrase(struct tmr_format *format,
 	struct tmr_style *style =
 		field ? &format->styles[field - fields->at] : NULL;
 	const char *label = label_of(phrase);
-	bool own = field && label == field->name;
-	bool names = first->letter == 'c' || phrase->conversions->len > 1 ||
-		     (first->letter == 's' && !first->expression.plain);
 
-	if (style && names && !style->phrase &&
-	    (own || !label || first->expression.names ||
-	     phrase->conversions->len > 1 || !style->base))
+	if (style && !style->phrase && stands_for(phrase, field, label))
 		take_names(style, phrase);
-	else if (style && !names && (first->expression.plain || own || !label))
+	else if (style &&
+		 (first->expression.plain || (first->letter != 's' && !label)))
 		take_number(style, field, first);
 	else if (label && !tmr_fields_find(fields, label) &&
 		 !first->expression.constant && first->letter != 'p')
@@ -190,42 +209,21 @@ static void take_phrase(struct tmr_format *format,
 				    &(struct tmr_derived){ label, phrase }, 1);
 }
 
-/*
- * libtraceevent takes a name within a list's value, as in { 1 << NAME, "x" },
- * for 0. A value that is only a name, it leaves alone.
- */
-static char *without_unknown_values(const char *text)
-{
-	g_autoptr(GRegex) unknown =
-		g_regex_new("\\{[^{}\"]*\\b[A-Z_][A-Z0-9_]{2,}\\b[^{}\"]*\"",
-			    G_REGEX_RAW, 0, NULL);
-
-	return g_regex_replace_literal(unknown, text, -1, 0, "{ unknown, \"", 0,
-				       NULL);
-}
-
 struct tmr_format *tmr_format_parse(const char *text,
 				    const struct tmr_fields *fields)
 {
-	g_autofree char *known = without_unknown_values(text);
-	struct tep_handle *tep = tep_alloc();
-	struct tmr_format *format = NULL;
-	struct tep_event *event = NULL;
+	const char *print = strstr(text, PRINT);
+	struct tmr_format *format;
 
-	tep_set_loglevel(TEP_LOG_NONE);
-	if (tep && known)
-		tep_parse_format(tep, &event, known, strlen(known), "trace");
-	if (event && event->print_fmt.format) {
-		format = g_new(struct tmr_format, 1);
-		format->styles = g_new0(struct tmr_style, fields->count + 1);
-		format->derived =
-			g_array_new(FALSE, FALSE, sizeof(struct tmr_derived));
-		format->phrases = g_ptr_array_new_with_free_func(free_phrase);
-		find_phrases(format->phrases, &event->print_fmt, fields);
-		for (unsigned int i = 0; i < format->phrases->len; i++)
-			take_phrase(format, fields, format->phrases->pdata[i]);
-	}
-	tep_free(tep);
+	if (!print)
+		return NULL;
+	format = g_new(struct tmr_format, 1);
+	format->styles = g_new0(struct tmr_style, fields->count + 1);
+	format->derived = g_array_new(FALSE, FALSE, sizeof(struct tmr_derived));
+	format->phrases = g_ptr_array_new_with_free_func(free_phrase);
+	find_phrases(format->phrases, strchr(print, '"'), fields);
+	for (unsigned int i = 0; i < format->phrases->len; i++)
+		take_phrase(format, fields, format->phrases->pdata[i]);
 	return format;
 }
 
@@ -267,11 +265,11 @@ bool tmr_phrase_text(const struct tmr_phrase *phrase,
 	const struct conversion *first = conversion_at(phrase, 0);
 	bool alone = phrase->conversions->len == 1;
 
-	g_string_assign(out,
-			g_str_has_suffix(first->before, "0x") ||
-					(alone && strchr("xX", first->letter)) ?
-				"0x" :
-				"");
+	g_string_assign(
+		out, g_str_has_suffix(first->before, "0x") ||
+				     (alone && strchr("pxX", first->letter)) ?
+			     "0x" :
+			     "");
 	for (unsigned int i = 0; i < phrase->conversions->len; i++) {
 		const struct conversion *each = conversion_at(phrase, i);
 
