@@ -82,14 +82,23 @@ static int prepare_functions(const char *glob,
 		g_new(struct tm_functions, 1);
 	const char *globs[] = { glob, NULL };
 	int ret = tm_functions_find(TM_KALLSYMS, globs, functions, error);
+	g_autofree const char **names = NULL;
+	size_t results_at;
 
 	if (ret)
 		return ret;
-	declaration->data = malloc(functions->size);
+	results_at = functions->size + sizeof(struct tm_function) + 1;
+	declaration->size = results_at + functions->count;
+	declaration->data = calloc(1, declaration->size);
 	if (!declaration->data)
 		return tm_fail_memory(error);
 	memcpy(declaration->data, functions->list, functions->size);
-	declaration->size = functions->size;
+
+	names = g_new(const char *, functions->count);
+	for (size_t i = 0; i < functions->count; i++)
+		names[i] = functions->items[i]->name;
+	btf_describe_results(functions->modules, names, functions->count,
+			     (__u8 *)declaration->data + results_at);
 	return 0;
 }
 

@@ -23,18 +23,15 @@ static const struct tm_field_spec entry_fields[] = {
 	{ "tid", TM_FIELD_INT, sizeof(pid_t), TM_FIELD_SIGNED },
 };
 
-static const struct tm_field_spec exit_fields[] = {
-	{ "ip", TM_FIELD_INT, sizeof(long), ADDRESS },
-	{ "retval", TM_FIELD_INT, sizeof(long), TM_FIELD_HEX },
-	{ "tid", TM_FIELD_INT, sizeof(pid_t), TM_FIELD_SIGNED },
-};
-
 struct function {
 	struct tm_event entry;
 	struct tm_event exit;
 	struct hook *hook; /* whose user this is */
 	bool entry_on; /* each only while it is registered and enabled */
 	bool exit_on;
+	u8 result; /* TM_RESULT_* */
+	/* The register's bits that the result has, and the one that is its sign */
+	unsigned long mask, sign;
 	struct hlist_node by_address;
 };
 
@@ -82,7 +79,9 @@ static void leave(const struct hook *hook, unsigned long result, u32 cookie)
 	const struct function *function = hook->user;
 
 	if (READ_ONCE(function->exit_on))
-		record(&function->exit, hook, result);
+		record(&function->exit, hook,
+		       ((result & function->mask) ^ function->sign) -
+			       function->sign);
 }
 
 static const struct hook_ops recorder = { .enter = enter, .leave = leave };
@@ -191,14 +190,46 @@ static bool is_known(const struct hook *hook)
 	return false;
 }
 
+static u16 flags_of(u8 result)
+{
+	if (result & TM_RESULT_SIGNED)
+		return TM_FIELD_SIGNED;
+	return result && result != TM_RESULT_VOID ? 0 : TM_FIELD_HEX;
+}
+
+/* What the caller would not look at, above a narrow result, is left out. */
+static void set_result(struct function *function, u8 result)
+{
+	unsigned int size = result & ~TM_RESULT_SIGNED;
+
+	function->mask = ULONG_MAX;
+	if (result == TM_RESULT_VOID)
+		function->result = result;
+	if (!size || size > sizeof(long))
+		return;
+	function->result = result;
+	function->mask = GENMASK(8 * size - 1, 0);
+	if (result & TM_RESULT_SIGNED)
+		function->sign = BIT(8 * size - 1);
+}
+
 static int register_event(struct tm_event *event, const struct hook *hook,
 			  bool is_entry)
 {
+	const struct function *function = hook->user;
+	const struct tm_field_spec exit_fields[] = {
+		entry_fields[0],
+		{ "retval", TM_FIELD_INT, sizeof(long),
+		  flags_of(function->result) },
+		entry_fields[2],
+	};
 	char name[TM_EVENT_NAME_SIZE];
 
 	snprintf(name, sizeof(name), EVENT_PREFIX "%s", hook->name);
 	event->name = name;
 	event->trace_name = is_entry ? "function_entry" : "function_exit";
+	if (!is_entry && function->result == TM_RESULT_VOID)
+		event->format = "void";
 	event->fields = is_entry ? entry_fields : exit_fields;
 	event->nr_fields = ARRAY_SIZE(entry_fields);
 	event->source = TM_SOURCE_FUNCTION;
@@ -207,7 +238,7 @@ static int register_event(struct tm_event *event, const struct hook *hook,
 	return tm_event_register(event);
 }
 
-static int add_function(struct hook *hook)
+static int add_function(struct hook *hook, u8 result)
 {
 	struct function *function = kzalloc(sizeof(*function), GFP_KERNEL);
 	int err;
@@ -216,6 +247,7 @@ static int add_function(struct hook *hook)
 		return -ENOMEM;
 	function->hook = hook;
 	hook->user = function;
+	set_result(function, result);
 	err = register_event(&function->exit, hook, false);
 	if (err)
 		goto free;
@@ -278,7 +310,27 @@ static void remove_functions(const struct module *module)
 	}
 }
 
-static int add_functions(struct declaration *declaration,
+/* Cuts the results off a request's end, and returns them; or NULL. */
+static const u8 *split_results(const void *list, size_t *size)
+{
+	const struct tm_function *function;
+	size_t at = 0, count = 0, start;
+
+	for (; at + sizeof(*function) < *size; count++) {
+		function = list + at;
+		start = at;
+		at += sizeof(*function);
+		at += strnlen(function->name, *size - at) + 1;
+		if (!function->address && !*function->name &&
+		    at + count == *size) {
+			*size = start;
+			return list + at;
+		}
+	}
+	return NULL;
+}
+
+static int add_functions(struct declaration *declaration, const u8 *results,
 			 struct netlink_ext_ack *extack)
 {
 	struct hook *hook;
@@ -297,7 +349,8 @@ static int add_functions(struct declaration *declaration,
 					TM_MAX_DECLARED_FUNCTIONS) " functions can be declared; unload tracemark-probe-function to start afresh");
 			return -ENOSPC;
 		}
-		err = add_function(hook);
+		err = add_function(hook, results ? results[hook->index] :
+						   TM_RESULT_WORD);
 		if (err)
 			return err;
 		declaration->nr_functions++;
@@ -312,6 +365,7 @@ static int add_functions(struct declaration *declaration,
 static int declare(const char *name, const void *data, size_t size,
 		   struct netlink_ext_ack *extack)
 {
+	const u8 *results = split_results(data, &size);
 	struct declaration *declaration;
 	int err = symbol_check_lockdown(extack);
 
@@ -330,7 +384,7 @@ static int declare(const char *name, const void *data, size_t size,
 				       "cannot take the list of functions");
 		goto out;
 	}
-	err = add_functions(declaration, extack);
+	err = add_functions(declaration, results, extack);
 	if (declaration->nr_functions) {
 		list_add(&declaration->list, &declarations);
 		declaration = NULL;

@@ -189,7 +189,7 @@ def test_real_functions_nest_and_real_flags_have_names(guest, share, reader):
         timeout=1200,
     )
     graph = reader.run("view", share / "trace", "-e", "function:*").stdout
-    call = r"\| vfs_read\(\) \{\n.* [num]s \|   read_zero\(\);\n.* [num]s \| \} /\* vfs"
+    call = r"\| vfs_read\(\) \{\n.* [num]s \|   read_zero\(\); /\* = 1 \*/\n.* [num]s \| \} /\* vfs"
     assert len(re.findall(call, graph)) == 3, graph
     allocations = reader.run("view", share / "trace", "-e", "kmalloc").stdout
     assert re.search(r"call_site=\w+\+0x\w+ .* gfp_flags=GFP_KERNEL", allocations)
