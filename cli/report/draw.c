@@ -6,6 +6,9 @@
 
 struct cpu_rows {
 	struct timeline_row *tracks[NR_TRACKS];
+	int64_t free_ns; /* where its last call or part of one ends */
+	int64_t switch_ns; /* its last switch */
+	int tid; /* to which that was */
 };
 
 struct drawing {
@@ -13,9 +16,8 @@ struct drawing {
 	GPtrArray *hosts; /* each an array of struct cpu_rows, by CPU */
 };
 
-static struct timeline_row *get_row(struct drawing *drawing,
-				    const struct tma_host *host,
-				    unsigned int cpu, enum timeline_track track)
+static struct cpu_rows *get_rows(struct drawing *drawing,
+				 const struct tma_host *host, unsigned int cpu)
 {
 	unsigned int index = host->raw->index;
 	struct cpu_rows *rows;
@@ -31,39 +33,84 @@ static struct timeline_row *get_row(struct drawing *drawing,
 	for (int i = rows->tracks[0] ? NR_TRACKS : 0; i < NR_TRACKS; i++)
 		rows->tracks[i] =
 			timeline_add_row(drawing->timeline, index, cpu, i);
-	return rows->tracks[track];
+	return rows;
 }
 
-static void add_slice(struct drawing *drawing, const struct tma_span *span,
-		      enum timeline_track track, const char *label, int tid)
+/* What the CPU ran of @call from @from_ns on, up to where @until ends */
+static void draw_part(struct cpu_rows *rows, const struct tma_span *call,
+		      int64_t from_ns, const struct tma_span *until)
 {
-	timeline_add(get_row(drawing, span->host, span->cpu, track),
-		     span->begin_ns, span->end_ns, label, tid);
+	int64_t begin_ns = MAX(MAX(call->begin_ns, from_ns), rows->free_ns);
+
+	if (begin_ns > until->end_ns)
+		return;
+	timeline_add_part(rows->tracks[TRACK_SYSCALLS], begin_ns, until->end_ns,
+			  call->call.name, call->task ? call->task->tid : 0);
+	rows->free_ns = until->end_ns;
+}
+
+static void draw_stay(struct cpu_rows *rows, const struct tma_span *stay)
+{
+	const struct tma_span *call = tma_task_call(stay->task);
+
+	if (stay->task->tid)
+		timeline_add(rows->tracks[TRACK_TASKS], stay->begin_ns,
+			     stay->end_ns, stay->task->comm, stay->task->tid);
+	if (call)
+		draw_part(rows, call, stay->begin_ns, stay);
+}
+
+static void draw_call(struct drawing *drawing, struct cpu_rows *rows,
+		      const struct tma_span *call)
+{
+	if (tma_span_is_whole(call) && call->begin_ns >= rows->free_ns &&
+	    call->begin_ns >= rows->switch_ns) {
+		timeline_add(rows->tracks[TRACK_SYSCALLS], call->begin_ns,
+			     call->end_ns, call->call.name,
+			     call->task ? call->task->tid : 0);
+		rows->free_ns = call->end_ns;
+		return;
+	}
+	/* Without its exit, it is on the CPU only if its task still is. */
+	if (call->has_end || (call->task && call->task->tid == rows->tid))
+		draw_part(rows, call, rows->switch_ns, call);
+	timeline_add_call(drawing->timeline, call);
 }
 
 void draw_span(struct drawing *drawing, const struct tma_span *span)
 {
-	int tid = span->task ? span->task->tid : 0;
+	struct cpu_rows *rows = get_rows(drawing, span->host, span->cpu);
 
-	if (span->kind == TMA_STAY && tid)
-		add_slice(drawing, span, TRACK_TASKS, span->task->comm, tid);
-	else if (span->kind == TMA_CALL && tma_span_is_whole(span))
-		add_slice(drawing, span, TRACK_SYSCALLS, span->call.name, tid);
+	if (span->kind == TMA_STAY)
+		draw_stay(rows, span);
+	else if (span->kind == TMA_CALL)
+		draw_call(drawing, rows, span);
 	else if (span->kind == TMA_HANDLER)
-		add_slice(drawing, span, TRACK_INTERRUPTS,
-			  span->handler.of->name, 0);
+		timeline_add(rows->tracks[TRACK_INTERRUPTS], span->begin_ns,
+			     span->end_ns, span->handler.of->name, 0);
 }
 
 void draw_event(struct drawing *drawing, const struct tma_event *event)
 {
 	const struct tmr_event *raw = event->raw;
-	bool lost = raw->type->kind == TMR_EVENT_LOST;
+	enum tmr_event_kind kind = raw->type->kind;
+	struct cpu_rows *rows;
 
-	if (lost || raw->type->kind == TMR_EVENT_MARKER)
-		timeline_add(get_row(drawing, event->host, raw->cpu,
-				     lost ? TRACK_LOSSES : TRACK_MARKERS),
-			     raw->time_ns, raw->time_ns,
-			     lost ? raw->ring->name : raw->type->name, 0);
+	if (kind != TMR_EVENT_SWITCH && kind != TMR_EVENT_LOST &&
+	    kind != TMR_EVENT_MARKER)
+		return;
+	rows = get_rows(drawing, event->host, raw->cpu);
+	if (kind == TMR_EVENT_SWITCH) {
+		rows->switch_ns = raw->time_ns;
+		rows->tid = (int)tmr_event_int(raw, TMR_KEY_NEXT_TID);
+	} else if (kind == TMR_EVENT_LOST) {
+		timeline_add(rows->tracks[TRACK_LOSSES], raw->time_ns,
+			     raw->loss.until_ns, raw->ring->name, 0);
+	} else {
+		timeline_add(rows->tracks[TRACK_MARKERS], raw->time_ns,
+			     raw->time_ns, raw->type->name,
+			     event->task ? event->task->tid : 0);
+	}
 }
 
 static void free_cpus(void *cpus)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Numbers, names and colours as the page shows them.
+// Numbers, names, colours and elements as the page shows them.
 
 function formatTime(ns) {
 	if (ns === undefined) return "–";
@@ -36,4 +36,14 @@ function element(tag, properties = {}, ...children) {
 	const made = Object.assign(document.createElement(tag), properties);
 	made.append(...children);
 	return made;
+}
+
+// A click, Enter or the space bar
+function onChoice(target, act) {
+	target.onclick = act;
+	target.onkeydown = (event) => {
+		if (event.key !== "Enter" && event.key !== " ") return;
+		event.preventDefault();
+		act();
+	};
 }

@@ -59,6 +59,9 @@ void render_page(FILE *file, json_object *figures)
 	render_json(file, figures);
 	rest = copy_to_slot(file, rest);
 	fputs(asset_format_js, file);
+	fputs(asset_table_js, file);
+	fputs(asset_slices_js, file);
+	fputs(asset_painter_js, file);
 	fputs(asset_timeline_js, file);
 	fputs(asset_page_js, file);
 	fputs(rest, file);

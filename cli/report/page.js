@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Fills the page with the report's totals, tables and histograms.
 
-const MAX_ROWS = 300;
 const report = JSON.parse(document.getElementById("data").textContent);
-const timeline = new Timeline(document.getElementById("timeline"), report);
+const timeline = new Timeline(document.getElementById("timeline"), report, showFollowed);
+// The host whose figures are shown, and its tables that tell what is followed
+let shown = {};
 
-const nameColumn = (title, key = "name") => ({ title, key, format: formatName, text: true });
+const nameColumn = (title, key = "name") => ({ title, key, format: formatName, text: true, searched: true });
 const taskColumn = { ...nameColumn("Task", "comm"), swatch: true };
-const numberColumn = (title, key) => ({ title, key, format: String });
+const numberColumn = (title, key) => ({ title, key, format: String, searched: true });
 const countColumn = (title, key, meter) => ({ title, key, format: formatCount, meter });
 const timeColumn = (title, key, meter) => ({ title, key, format: formatTime, meter });
 const latencyColumns = [
@@ -17,51 +18,10 @@ const latencyColumns = [
 	timeColumn("Max", "max_ns"),
 ];
 
-function cell(column, row) {
-	const value = row[column.key];
-	const made = element("td", { className: column.text ? "text" : column.meter ? "meter" : "" });
-	if (column.meter) made.style.setProperty("--share", `${(100 * value) / column.largest}%`);
-	if (column.swatch) {
-		made.append(element("span", { className: "swatch" }));
-		made.firstChild.style.background = taskColor(row.tid);
-	}
-	made.append(value === undefined ? "–" : column.format(value));
-	return made;
-}
-
-// Sorts by a column when its title is clicked, and passes a clicked row to act.
-function table(givenColumns, rows, act) {
-	const largest = (key) => rows.reduce((most, row) => Math.max(most, row[key]), 1);
-	const columns = givenColumns.map((column) => ({ ...column, largest: largest(column.key) }));
-	const body = element("tbody");
-	const line = (row) => {
-		const made = element("tr", {}, ...columns.map((column) => cell(column, row)));
-		if (!act) return made;
-		made.className = "action";
-		made.onclick = () => {
-			body.querySelector(".chosen")?.classList.remove("chosen");
-			made.classList.add("chosen");
-			act(row);
-		};
-		return made;
-	};
-	const fill = (sorted) => body.replaceChildren(...sorted.slice(0, MAX_ROWS).map(line));
-	const titles = columns.map(({ title, key, text }) =>
-		element("th", {
-			className: text ? "text" : "",
-			onclick() {
-				for (const other of titles) other.ariaSort = null;
-				this.ariaSort = text ? "ascending" : "descending";
-				fill([...rows].sort((a, b) =>
-					text ? a[key].localeCompare(b[key]) : (b[key] ?? 0) - (a[key] ?? 0)));
-			},
-		}, title));
-	const rest = rows.length > MAX_ROWS ? `The first ${MAX_ROWS} of ${formatCount(rows.length)}` : "";
-	fill(rows);
-	return element("div", { className: "rows" },
-		element("table", {}, element("thead", {}, element("tr", {}, ...titles)), body),
-		element("p", { className: "hint" }, rest));
-}
+const sum = (rows, key) => rows.reduce((total, row) => total + (row[key] ?? 0), 0);
+// For a column that is left out where it would be all zeros
+const ifAny = (rows, column) => (sum(rows, column.key) ? [column] : []);
+const taskName = ({ comm, tid }) => (tid === undefined ? "an unknown task" : `${formatName(comm)} ${tid}`);
 
 function histogram({ histogram: bars }) {
 	const tallest = Math.max(...bars.map((bar) => bar.count));
@@ -77,71 +37,134 @@ function histogram({ histogram: bars }) {
 	}));
 }
 
-function card(id, title, hint, ...content) {
+function card(id, title, hint, table, ...above) {
 	return element("section", { id },
 		element("div", { className: "bar" },
-			element("h2", {}, title), element("span", { className: "hint" }, hint)),
-		...content);
+			element("h2", {}, title), element("span", { className: "hint" }, hint), table.search),
+		...above, table.element);
 }
 
-// A table whose chosen row has its histogram above it
-function latencyCard(id, title, columns, rows) {
+function tasksCard({ tasks }, index) {
+	shown.tasks = new Table("tasks",
+		[taskColumn, numberColumn("TID", "tid"), timeColumn("On CPU", "cpu_ns", true),
+			timeColumn("Waiting", "wait_ns"), timeColumn("Asleep", "sleep_ns"),
+			...ifAny(tasks, timeColumn("Off CPU", "off_cpu_ns")), ...ifAny(tasks, timeColumn("Unknown", "unknown_ns")),
+			countColumn("Switches", "switches"), countColumn("Syscalls", "syscalls")],
+		tasks, (task) => timeline.follow(index, task.tid));
+	shown.tasks.element.classList.add("tall");
+	return card("tasks", "CPU time by task", "Choose a task to follow it", shown.tasks);
+}
+
+// A table whose chosen row has its histogram above it, and what more returns for the row
+function latencyCard(id, title, columns, rows, more = () => []) {
 	const hint = element("span");
 	const chart = element("div");
 	const choose = (row) => {
-		hint.textContent = `Durations of ${formatName(row.name)}; click a row for another`;
-		chart.replaceChildren(histogram(row));
+		hint.replaceChildren(`Durations of ${formatName(row.name)} `, ...more(row));
+		chart.replaceChildren(row.count ? histogram(row)
+			: element("p", { className: "histogram hint" }, "None has both its ends in the trace."));
+		table.mark((other) => other === row);
 	};
-	const list = table([...columns, ...latencyColumns], rows, choose);
+	const table = new Table(title.toLowerCase(), [...columns, ...latencyColumns], rows, choose);
 	choose(rows[0]);
-	list.querySelector("tbody tr").classList.add("chosen");
-	return card(id, title, hint, chart, list);
+	return card(id, title, hint, table, chart);
+}
+
+// The daemon cannot run without system calls, so if it has none they were left out.
+function lacksDaemon({ tasks }) {
+	const threads = tasks.filter((task) => task.comm === "tracectld");
+	return threads.length && !sum(threads, "syscalls");
+}
+
+function syscallsCard(host, index) {
+	const { syscalls } = host;
+	const unfinished = sum(syscalls, "unfinished");
+	const omissions = [
+		unfinished && `The times leave out ${formatCount(unfinished)} call${unfinished === 1 ? "" : "s"} that never returned in the reported time.`,
+		lacksDaemon(host) && "The calls of tracectld were not recorded; --all-calls records them.",
+	];
+	const toSlowest = ({ name, slowest }) => (slowest ? [element("button", {
+		id: "slowest",
+		onclick: () => timeline.reveal(index, slowest,
+			`The slowest ${formatName(name)} took ${formatTime(slowest.duration_ns)}, in ${taskName(slowest)}.`),
+	}, "Go to the slowest")] : []);
+	const made = latencyCard("syscalls", "System calls",
+		[nameColumn("Name"), countColumn("Calls", "calls"), countColumn("Errors", "errors"),
+			...ifAny(syscalls, countColumn("No return", "unfinished"))], syscalls, toSlowest);
+	made.append(element("p", { className: "hint omissions" }, omissions.filter(Boolean).join(" ")));
+	return made;
+}
+
+function explainWakeup(index, wakeup) {
+	const { cpu, offset_ns: fromNs, duration_ns: ns } = wakeup;
+	const names = timeline.slices.occupants(index, cpu, fromNs, fromNs + ns);
+	const others = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+	return `${taskName(wakeup)} waited ${formatTime(ns)} for CPU ${cpu}${others ? `, which ran ${others}` : ""}.`;
+}
+
+function wakeupsCard({ wakeups }, index) {
+	shown.wakeups = new Table("wake-ups",
+		[taskColumn, numberColumn("TID", "tid"), timeColumn("Latency", "duration_ns", true),
+			numberColumn("CPU", "cpu"), { title: "Woken at", key: "offset_ns", format: formatOffset }],
+		wakeups.worst, (wakeup) => timeline.reveal(index, wakeup, explainWakeup(index, wakeup)));
+	return card("wakeups", "Wake-up latency",
+		`${formatCount(wakeups.count)} wake-ups, median ${formatTime(wakeups.p50_ns)}; choose a slow one to see it`,
+		shown.wakeups, histogram(wakeups));
+}
+
+function cpusCard(host) {
+	const share = (ns) => `${((100 * ns) / (host.duration_ns || 1)).toFixed(1)}%`;
+	const shareColumn = (title, key, meter) => ({ title, key, format: share, meter });
+	return card("cpus", "CPUs", "", new Table("CPUs",
+		[numberColumn("CPU", "cpu"), shareColumn("Busy", "busy_ns", true), shareColumn("Idle", "idle_ns"),
+			shareColumn("Unknown", "unknown_ns"), timeColumn("IRQ", "irq_ns"),
+			timeColumn("Softirq", "softirq_ns"), countColumn("Switches", "switches")], host.cpus));
 }
 
 function hostCards(host, index) {
-	const { wakeups } = host;
-	const share = (ns) => `${((100 * ns) / (host.duration_ns || 1)).toFixed(1)}%`;
-	const shareColumn = (title, key, meter) => ({ title, key, format: share, meter });
-	const tall = (list) => Object.assign(list, { style: "max-height: 358px" });
 	return [
-		host.tasks.length && card("tasks", "CPU time by task", "Click a task to follow it", tall(table(
-			[taskColumn, numberColumn("TID", "tid"), timeColumn("On CPU", "cpu_ns", true),
-				timeColumn("Waiting", "wait_ns"), timeColumn("Asleep", "sleep_ns"),
-				countColumn("Switches", "switches"), countColumn("Syscalls", "syscalls")],
-			host.tasks, (task) => timeline.follow(index, task.tid)))),
-		host.syscalls.length && latencyCard("syscalls", "System calls",
-			[nameColumn("Name"), countColumn("Calls", "calls"), countColumn("Errors", "errors")],
-			host.syscalls),
-		wakeups.count && card("wakeups", "Wake-up latency",
-			`${formatCount(wakeups.count)} wake-ups, median ${formatTime(wakeups.p50_ns)}; click one of the slowest to see it`,
-			histogram(wakeups), table(
-				[taskColumn, numberColumn("TID", "tid"), timeColumn("Latency", "duration_ns", true),
-					numberColumn("CPU", "cpu"), { title: "Woken at", key: "offset_ns", format: formatOffset }],
-				wakeups.worst, (wakeup) => timeline.reveal(index, wakeup))),
+		host.tasks.length && tasksCard(host, index),
+		host.syscalls.length && syscallsCard(host, index),
+		host.wakeups.count && wakeupsCard(host, index),
 		host.interrupts.length && latencyCard("interrupts", "Interrupts",
 			[nameColumn("Name"), nameColumn("Kind", "kind"), numberColumn("Number", "number"),
 				countColumn("Count", "count")], host.interrupts),
-		host.cpus.length && card("cpus", "CPUs", "", table(
-			[numberColumn("CPU", "cpu"), shareColumn("Busy", "busy_ns", true), shareColumn("Idle", "idle_ns"),
-				shareColumn("Unknown", "unknown_ns"), timeColumn("IRQ", "irq_ns"),
-				timeColumn("Softirq", "softirq_ns"), countColumn("Switches", "switches")], host.cpus)),
-		card("events", "Events", "", table(
+		host.cpus.length && cpusCard(host),
+		card("events", "Events", "", new Table("events",
 			[nameColumn("Name"), countColumn("Count", "count", true)], host.event_counts)),
-		host.losses.length && card("losses", "Losses", "Larger buffers help: --buffer-size", table(
+		host.losses.length && card("losses", "Losses", "", new Table("losses",
 			[nameColumn("Stream"), countColumn("Events", "lost_events", true),
 				countColumn("Whole packets", "lost_packets")], host.losses)),
 	].filter(Boolean);
 }
 
+// The timeline alone knows what is followed, so the tables cannot differ from it.
+function markFollowed() {
+	shown.tasks?.mark((task) => timeline.isFollowed(shown.index, task.tid));
+	shown.wakeups?.mark((wakeup) => wakeup === timeline.followed?.incident);
+}
+
 function showHost(index) {
+	shown = { index };
 	document.getElementById("figures").replaceChildren(...hostCards(report.hosts[index], index));
 	document.querySelectorAll("#hosts button").forEach((button, i) => {
 		button.ariaPressed = i === index;
 	});
+	markFollowed();
+}
+
+function showFollowed(followed) {
+	document.getElementById("following").hidden = !followed;
+	if (followed) {
+		const { host, tid, caption } = followed;
+		const task = report.hosts[host].tasks.find((task) => task.tid === tid) ?? { tid };
+		document.getElementById("caption").textContent = caption ?? `Following ${taskName(task)}.`;
+		if (host !== shown.index) showHost(host);
+	}
+	markFollowed();
 }
 
 function showTotals() {
-	const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
 	const cpus = report.hosts.flatMap((host) => host.cpus);
 	const whole = report.hosts.every((host) => host.all_tasks);
 	const knownNs = sum(cpus, "busy_ns") + sum(cpus, "idle_ns");
@@ -176,9 +199,9 @@ function showSubject() {
 	if (several)
 		document.getElementById("hosts").append(
 			...names.map((name, i) => element("button", { onclick: () => showHost(i) }, name)));
-	if (timeline.resolution_ns)
+	if (report.timeline.resolution_ns)
 		document.getElementById("resolution").textContent =
-			`To keep this page small, slices within ${formatTime(timeline.resolution_ns)} are merged. ` +
+			`To keep this page small, slices within ${formatTime(report.timeline.resolution_ns)} are merged. ` +
 			"The tables count every event, and tracectl export keeps every slice.";
 }
 
@@ -186,3 +209,8 @@ showSubject();
 showTotals();
 document.getElementById("timeline-card").hidden = !timeline.rows.length;
 if (report.hosts.length) showHost(0);
+document.onkeydown = (event) => {
+	if (event.key !== "/" || event.target.matches("input")) return;
+	event.preventDefault();
+	document.querySelector("main input")?.focus();
+};

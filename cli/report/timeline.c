@@ -3,23 +3,35 @@
  * A short trace keeps every slice. When there are too many, the resolution is
  * doubled, and neighbours that together are no longer than it become one slice,
  * which keeps their number and busy time and the name that dominates them.
+ *
+ * A call that slept is several slices, perhaps on several CPUs. The whole of it
+ * is in a list apart, which keeps the longest when there are too many.
  */
 #include <glib.h>
 
-#include "read/event.h"
+#include "model.h"
 #include "report/figures.h"
 #include "report/timeline.h"
 
 #define MAX_SLICES 120000
+#define MAX_CALLS 20000
 #define FIRST_RESOLUTION_NS 1000
 
 struct slice {
 	int64_t begin_ns, end_ns;
 	int64_t busy_ns;
 	int64_t lead_ns; /* of the label over all others, as in a majority vote */
-	int64_t count;
+	int64_t count; /* 0 for a part of a call, which counts as 1 when merged */
 	unsigned int label;
 	int tid;
+};
+
+struct call {
+	int64_t begin_ns, ns;
+	unsigned int host, label;
+	int tid;
+	bool begun;
+	const char *end;
 };
 
 struct timeline_row {
@@ -35,6 +47,8 @@ struct timeline {
 	GHashTable *label_numbers;
 	unsigned int slices;
 	int64_t resolution_ns;
+	GArray *calls;
+	int64_t shortest_call_ns; /* that is still kept */
 };
 
 static bool absorb(struct slice *into, const struct slice *next,
@@ -45,7 +59,7 @@ static bool absorb(struct slice *into, const struct slice *next,
 	into->begin_ns = MIN(into->begin_ns, next->begin_ns);
 	into->end_ns = MAX(into->end_ns, next->end_ns);
 	into->busy_ns += next->busy_ns;
-	into->count += next->count;
+	into->count = MAX(into->count, 1) + MAX(next->count, 1);
 	if (into->label == next->label && into->tid == next->tid) {
 		into->lead_ns += next->lead_ns;
 	} else if (into->lead_ns >= next->lead_ns) {
@@ -87,16 +101,13 @@ static unsigned int label_number(struct timeline *timeline, const char *label)
 	return *number;
 }
 
-void timeline_add(struct timeline_row *row, int64_t begin_ns, int64_t end_ns,
-		  const char *label, int tid)
+static void add_slice(struct timeline_row *row, int64_t begin_ns,
+		      int64_t end_ns, const char *label, int tid, int64_t count)
 {
 	int64_t ns = tmr_elapsed(begin_ns, end_ns);
-	struct slice slice = { begin_ns, begin_ns + ns, ns, ns, 1, 0, tid };
-	struct timeline *timeline;
+	struct slice slice = { begin_ns, begin_ns + ns, ns, ns, count, 0, tid };
+	struct timeline *timeline = row->timeline;
 
-	if (!row)
-		return;
-	timeline = row->timeline;
 	slice.label = label_number(timeline, label);
 	if (row->slices->len && absorb(&g_array_index(row->slices, struct slice,
 						      row->slices->len - 1),
@@ -112,14 +123,58 @@ void timeline_add(struct timeline_row *row, int64_t begin_ns, int64_t end_ns,
 	}
 }
 
+void timeline_add(struct timeline_row *row, int64_t begin_ns, int64_t end_ns,
+		  const char *label, int tid)
+{
+	add_slice(row, begin_ns, end_ns, label, tid, 1);
+}
+
+void timeline_add_part(struct timeline_row *row, int64_t begin_ns,
+		       int64_t end_ns, const char *label, int tid)
+{
+	add_slice(row, begin_ns, end_ns, label, tid, 0);
+}
+
+static void drop_short_calls(struct timeline *timeline)
+{
+	struct call *calls = (struct call *)timeline->calls->data;
+	unsigned int kept = 0;
+
+	timeline->shortest_call_ns =
+		MAX(2 * timeline->shortest_call_ns, FIRST_RESOLUTION_NS);
+	for (unsigned int i = 0; i < timeline->calls->len; i++)
+		if (calls[i].ns >= timeline->shortest_call_ns)
+			calls[kept++] = calls[i];
+	g_array_set_size(timeline->calls, kept);
+}
+
+void timeline_add_call(struct timeline *timeline, const struct tma_span *span)
+{
+	struct call call = {
+		.begin_ns = span->begin_ns,
+		.ns = tma_span_ns(span),
+		.host = span->host->raw->index,
+		.label = label_number(timeline, span->call.name),
+		.tid = span->task ? span->task->tid : 0,
+		.begun = span->has_begin,
+		.end = span->call.unfinished ? "never" : "unknown",
+	};
+
+	if (span->has_end)
+		call.end = "returned";
+	if (call.ns >= timeline->shortest_call_ns)
+		g_array_append_val(timeline->calls, call);
+	while (timeline->calls->len > MAX_CALLS &&
+	       timeline->shortest_call_ns < INT64_MAX / 2)
+		drop_short_calls(timeline);
+}
+
 struct timeline_row *timeline_add_row(struct timeline *timeline,
 				      unsigned int host, unsigned int cpu,
 				      enum timeline_track track)
 {
 	struct timeline_row *row;
 
-	if (!timeline)
-		return NULL;
 	row = g_new(struct timeline_row, 1);
 	*row = (struct timeline_row){ timeline, host, cpu, track,
 				      g_array_new(FALSE, FALSE,
@@ -158,11 +213,25 @@ static json_object *row_json(const struct timeline_row *row, int64_t origin_ns)
 	return object;
 }
 
+static json_object *call_json(const struct call *call, int64_t origin_ns)
+{
+	const int64_t columns[] = { call->host,	 call->tid,
+				    call->label, call->begin_ns - origin_ns,
+				    call->ns,	 call->begun };
+	json_object *array = json_object_new_array();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+		json_object_array_add(array, json_object_new_int64(columns[i]));
+	json_object_array_add(array, json_object_new_string(call->end));
+	return array;
+}
+
 json_object *timeline_json(const struct timeline *timeline, int64_t origin_ns)
 {
 	json_object *object = json_object_new_object();
 	json_object *labels = put_array(object, "labels");
 	json_object *rows = put_array(object, "rows");
+	json_object *calls = put_array(object, "calls");
 
 	put_int(object, "resolution_ns", timeline->resolution_ns);
 	for (unsigned int i = 0; i < timeline->labels->len; i++)
@@ -175,6 +244,11 @@ json_object *timeline_json(const struct timeline *timeline, int64_t origin_ns)
 		if (row->slices->len)
 			json_object_array_add(rows, row_json(row, origin_ns));
 	}
+	for (unsigned int i = 0; i < timeline->calls->len; i++)
+		json_object_array_add(calls,
+				      call_json(&g_array_index(timeline->calls,
+							       struct call, i),
+						origin_ns));
 	return object;
 }
 
@@ -191,6 +265,7 @@ struct timeline *timeline_new(void)
 	struct timeline *timeline = g_new0(struct timeline, 1);
 
 	timeline->rows = g_ptr_array_new_with_free_func(free_row);
+	timeline->calls = g_array_new(FALSE, FALSE, sizeof(struct call));
 	timeline->labels = g_ptr_array_new_with_free_func(g_free);
 	timeline->label_numbers =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -202,6 +277,7 @@ void timeline_free(struct timeline *timeline)
 	if (!timeline)
 		return;
 	g_ptr_array_unref(timeline->rows);
+	g_array_unref(timeline->calls);
 	g_hash_table_destroy(timeline->label_numbers);
 	g_ptr_array_unref(timeline->labels);
 	g_free(timeline);

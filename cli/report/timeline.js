@@ -1,30 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Draws what each CPU did on a canvas, which the reader zooms and pans.
+// The timeline's view, which the reader zooms, pans and scrolls, and the task that it follows.
+//
+// The canvas is only as tall as what is in view, and sticks to the top of a box whose
+// filler gives it a scroll bar. The followed task's rows are pinned to its foot.
 
-// A row's slices are one flat array, of these numbers for each slice.
-const [BEGIN, LENGTH, BUSY, COUNT, LABEL, TID, STRIDE] = [0, 1, 2, 3, 4, 5, 6];
-const TRACK_HEIGHTS = { tasks: 26, syscalls: 13, interrupts: 13, markers: 13, losses: 13 };
-const TRACK_NAMES = { syscalls: "system calls", losses: "lost events" };
-const [GUTTER, AXIS, NARROWEST_NS] = [150, 22, 200];
+const NARROWEST_NS = 200;
+const MAX_HEIGHT = 560;
+
+// Gives each row its place from top on, and returns where they end.
+function stack(rows, top) {
+	for (const row of rows) {
+		row.top = top + (row.title ? 9 : 2);
+		row.height = TRACKS[row.track].height;
+		top = row.top + row.height;
+	}
+	return top + 4;
+}
 
 class Timeline {
-	constructor(canvas, report) {
-		Object.assign(this, report.timeline, { canvas, hosts: report.hosts });
-		this.labels = this.labels.map(formatName);
-		this.wholeNs = Math.max(report.duration_ns, NARROWEST_NS);
-		this.rows.sort((a, b) => a.host - b.host || a.cpu - b.cpu);
-		this.height = AXIS;
+	// onFollow hears of each change to followed, whatever caused it.
+	constructor(canvas, report, onFollow) {
+		const { hosts } = report;
+		Object.assign(this, { canvas, box: canvas.parentElement, hosts, onFollow, pinned: [] });
+		this.slices = new Slices(report.timeline);
+		this.rows = this.slices.rows;
 		this.rows.forEach((row, i) => {
 			const above = this.rows[i - 1];
-			row.first = above?.host !== row.host || above.cpu !== row.cpu;
-			row.top = this.height + (row.first ? 9 : 2);
-			row.height = TRACK_HEIGHTS[row.track];
-			this.height = row.top + row.height;
+			if (above?.host !== row.host || above.cpu !== row.cpu)
+				row.title = `${this.hostPrefix(row.host)}CPU ${row.cpu}`;
 		});
-		this.height += 4;
-		canvas.style.height = `${this.height}px`;
+		this.rowsHeight = stack(this.rows, AXIS);
+		// After report --begin, times still count from the trace's first event.
+		this.firstNs = hosts.length ? Math.max(0, Math.min(...hosts.map((host) => host.begin_ns)) - report.begin_ns) : 0;
+		this.wholeNs = Math.max(report.duration_ns - this.firstNs, NARROWEST_NS);
 		this.listen();
-		this.show(0, this.wholeNs);
+		this.resize();
+		this.showAll();
+	}
+
+	hostPrefix(host) {
+		return this.hosts.length > 1 ? `${formatName(this.hosts[host].name)} ` : "";
+	}
+
+	resize() {
+		const pinnedHeight = this.pinned.length ? stack(this.pinned, 0) : 0;
+		const whole = this.rowsHeight + pinnedHeight;
+		const height = Math.min(whole, MAX_HEIGHT);
+		this.pinnedTop = height - pinnedHeight;
+		this.box.style.height = this.canvas.style.height = `${height}px`;
+		this.canvas.nextElementSibling.style.height = `${whole - height}px`;
+	}
+
+	topOf(row) {
+		return row.top + (row.pinned ? this.pinnedTop : -this.box.scrollTop);
 	}
 
 	get plotWidth() {
@@ -41,10 +69,17 @@ class Timeline {
 
 	show(beginNs, spanNs) {
 		this.spanNs = Math.min(Math.max(spanNs, NARROWEST_NS), this.wholeNs);
-		this.beginNs = Math.min(Math.max(beginNs, 0), this.wholeNs - this.spanNs);
+		this.beginNs = Math.min(Math.max(beginNs, this.firstNs), this.firstNs + this.wholeNs - this.spanNs);
 		document.getElementById("range").value =
 			`${formatTime(this.spanNs)} from ${formatOffset(this.beginNs, this.spanNs / 100)}`;
-		this.frame ??= requestAnimationFrame(() => this.draw());
+		this.frame ??= requestAnimationFrame(() => {
+			this.frame = undefined;
+			new Painter(this).paint();
+		});
+	}
+
+	showAll() {
+		this.show(this.firstNs, this.wholeNs);
 	}
 
 	redraw() {
@@ -56,154 +91,59 @@ class Timeline {
 		this.show(aboutNs - (aboutNs - this.beginNs) * factor, this.spanNs * factor);
 	}
 
+	isFollowed(host, tid) {
+		return this.followed?.host === host && this.followed.tid === tid;
+	}
+
+	// An incident is explained by the other tasks, so they stay as they are.
+	isDimmed(host, tid) {
+		return this.followed && !this.followed.incident && tid && !this.isFollowed(host, tid);
+	}
+
+	setFollowed(followed) {
+		const { host, tid, incident } = followed ?? {};
+		this.followed = followed;
+		this.band = incident && [incident.offset_ns, incident.offset_ns + incident.duration_ns];
+		this.pinned = tid ? this.slices.rowsOf(host, tid) : [];
+		if (this.pinned.length) this.pinned[0].title = `${this.hostPrefix(host)}tid ${tid}`;
+		this.resize();
+		this.redraw();
+		this.onFollow(followed);
+	}
+
 	// Dims all other tasks; the same task again, or none, undoes that.
 	follow(host, tid) {
-		const same = this.followed?.host === host && this.followed?.tid === tid;
-		this.followed = tid && !same ? { host, tid } : undefined;
-		this.redraw();
+		const again = this.isFollowed(host, tid) && !this.followed.incident;
+		this.setFollowed(tid && !again ? { host, tid } : undefined);
 	}
 
-	reveal(host, incident) {
-		this.followed = incident.tid ? { host, tid: incident.tid } : undefined;
-		this.band = [incident.offset_ns, incident.offset_ns + incident.duration_ns];
+	// Goes to a case of the report's: a wake-up, or a call.
+	reveal(host, incident, caption) {
+		const row = this.rows.find((row) => row.host === host && row.cpu === incident.cpu);
+		this.setFollowed({ host, tid: incident.tid, incident, caption });
 		this.show(incident.offset_ns - incident.duration_ns, 3 * incident.duration_ns);
-		this.canvas.scrollIntoView({ block: "nearest" });
-	}
-
-	// The index of the first slice that ends at or after ns
-	static firstAfter({ slices }, ns) {
-		let [low, high] = [0, slices.length / STRIDE];
-		while (low < high) {
-			const middle = (low + high) >> 1;
-			if (slices[middle * STRIDE + BEGIN] + slices[middle * STRIDE + LENGTH] < ns)
-				low = middle + 1;
-			else high = middle;
-		}
-		return low * STRIDE;
-	}
-
-	drawAxis(pen, color) {
-		const rough = (this.spanNs * 120) / this.plotWidth;
-		const power = 10 ** Math.floor(Math.log10(rough));
-		const step = power * [1, 2, 5, 10].find((digit) => digit * power >= rough);
-		for (let i = Math.ceil(this.beginNs / step); i * step < this.beginNs + this.spanNs; i++) {
-			const x = Math.round(this.x(i * step));
-			pen.fillStyle = color("line");
-			pen.fillRect(x, 4, 1, this.height);
-			pen.fillStyle = color("faint");
-			const label = formatOffset(i * step, step);
-			if (x + 5 + pen.measureText(label).width <= this.canvas.clientWidth)
-				pen.fillText(label, x + 5, 11);
-		}
-	}
-
-	drawLabel(pen, row, at, left, width) {
-		const tid = row.track === "tasks" ? ` ${row.slices[at + TID]}` : "";
-		const name = this.labels[row.slices[at + LABEL]];
-		const text = [name + tid, name].find((text) => pen.measureText(text).width < width - 8);
-		pen.fillStyle = "#10141c";
-		if (text) pen.fillText(text, left + 4, row.top + row.height / 2 + 1);
-	}
-
-	// Slices under a pixel wide share it: it is as high as they keep it busy.
-	drawRow(pen, row, color) {
-		const { slices, top, height } = row;
-		const right = GUTTER + this.plotWidth;
-		const instant = row.track === "markers" || row.track === "losses";
-		const fill = color(row.track === "losses" ? "alarm" : row.track);
-		const pixel = { x: -1, busy: 0, longest: -1, at: 0 };
-		const paint = (at, x, width, share) => {
-			const tid = slices[at + TID];
-			const tall = instant ? height : Math.max(3, Math.min(1, share) * height);
-			const other = this.followed && (this.followed.host !== row.host || this.followed.tid !== tid);
-			pen.globalAlpha = other && tid ? 0.2 : 1;
-			pen.fillStyle = row.track === "tasks" ? taskColor(tid) : fill;
-			pen.fillRect(x, top + height - tall, width, tall);
-		};
-		const flush = () => pixel.x >= 0 && paint(pixel.at, pixel.x, instant ? 2 : 1, pixel.busy);
-
-		for (let at = Timeline.firstAfter(row, this.beginNs); at < slices.length; at += STRIDE) {
-			const left = Math.max(GUTTER, this.x(slices[at + BEGIN]));
-			const width = Math.min(right, this.x(slices[at + BEGIN] + slices[at + LENGTH])) - left;
-			if (left > right) break;
-			if (width >= 1) {
-				const share = slices[at + BUSY] / slices[at + LENGTH];
-				paint(at, left, width > 4 ? width - 0.5 : width, share);
-				if (width > 24 && share > 0.8) this.drawLabel(pen, row, at, left, width);
-				continue;
-			}
-			if (Math.floor(left) !== pixel.x) {
-				flush();
-				Object.assign(pixel, { x: Math.floor(left), busy: 0, longest: -1 });
-			}
-			pixel.busy += (slices[at + BUSY] * this.plotWidth) / this.spanNs;
-			if (slices[at + BUSY] > pixel.longest)
-				Object.assign(pixel, { longest: slices[at + BUSY], at });
-		}
-		flush();
-		pen.globalAlpha = 1;
-	}
-
-	drawGutter(pen, row, color) {
-		const middle = row.top + row.height / 2 + 1;
-		const host = this.hosts.length > 1 ? `${formatName(this.hosts[row.host].name)} ` : "";
-		pen.fillStyle = color("ink");
-		if (row.first) pen.fillText(`${host}CPU ${row.cpu}`, 0, middle, GUTTER - (row.track === "tasks" ? 8 : 80));
-		pen.fillStyle = color("faint");
-		pen.textAlign = "right";
-		if (row.track !== "tasks" || !host)
-			pen.fillText(TRACK_NAMES[row.track] ?? row.track, GUTTER - 8, middle);
-		pen.textAlign = "left";
-		pen.fillStyle = color("lane");
-		pen.fillRect(GUTTER, row.top, this.plotWidth, row.height);
-	}
-
-	draw() {
-		const { canvas } = this;
-		const style = getComputedStyle(canvas);
-		const color = (name) => style.getPropertyValue(`--${name}`);
-		// Browsers draw nothing on a canvas that is much taller than this.
-		const scale = Math.min(devicePixelRatio, 32000 / this.height);
-		this.frame = undefined;
-		canvas.width = canvas.clientWidth * scale;
-		canvas.height = this.height * scale;
-		const pen = canvas.getContext("2d");
-		pen.scale(scale, scale);
-		pen.font = `11px ${style.fontFamily}`;
-		pen.textBaseline = "middle";
-		for (const row of this.rows) this.drawGutter(pen, row, color);
-		this.drawAxis(pen, color);
-		for (const row of this.rows) this.drawRow(pen, row, color);
-		if (!this.band) return;
-		const [left, right] = this.band.map((ns) => Math.max(GUTTER, this.x(ns)));
-		pen.globalAlpha = 0.15;
-		pen.fillStyle = color("accent");
-		pen.fillRect(left, AXIS, right - left, this.height);
+		if (row) this.box.scrollTop = row.top - this.pinnedTop / 3;
+		this.box.closest("section").scrollIntoView({ block: "nearest" });
 	}
 
 	// The slice under the pointer, or else one within a few pixels of it
 	find({ offsetX: x, offsetY: y }) {
-		const row = this.rows.find((row) => y >= row.top && y < row.top + row.height);
-		for (const slack of row && x >= GUTTER ? [0, 3] : []) {
-			const at = Timeline.firstAfter(row, this.ns(x - slack));
-			if (row.slices[at + BEGIN] <= this.ns(x + slack))
+		const rows = y < AXIS || x < GUTTER ? [] : y < this.pinnedTop ? this.rows : this.pinned;
+		const row = rows.find((row) => y >= this.topOf(row) && y < this.topOf(row) + row.height);
+		for (const slack of row ? [0, 3] : [])
+			for (const at of Slices.within(row, this.ns(x - slack), this.ns(x + slack)))
 				return { row, slice: row.slices.slice(at, at + STRIDE) };
-		}
 		return undefined;
 	}
 
 	describe(event) {
 		const tooltip = document.getElementById("tooltip");
-		const { slice } = this.find(event) ?? {};
-		tooltip.hidden = !slice;
-		if (!slice) return;
-		tooltip.textContent = [
-			this.labels[slice[LABEL]] + (slice[TID] ? ` (tid ${slice[TID]})` : ""),
-			(slice[LENGTH] ? `${formatTime(slice[LENGTH])} ` : "") + `at ${formatOffset(slice[BEGIN])}`,
-			...(slice[COUNT] > 1 ? [`the largest share of ${formatCount(slice[COUNT])} merged`] : []),
-		].join("\n");
+		const found = this.find(event);
+		tooltip.hidden = !found;
+		if (!found) return;
+		tooltip.textContent = this.slices.describe(found.row, found.slice).join("\n");
 		tooltip.style.left = `${Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 20)}px`;
-		tooltip.style.top = `${event.clientY + 16}px`;
+		tooltip.style.top = `${Math.min(event.clientY + 16, innerHeight - tooltip.offsetHeight - 4)}px`;
 	}
 
 	drag(event) {
@@ -225,20 +165,25 @@ class Timeline {
 	}
 
 	listen() {
-		const { canvas } = this;
+		const { canvas, box } = this;
 		const pan = (share) => this.show(this.beginNs + share * this.spanNs, this.spanNs);
 		const keys = {
 			"+": () => this.zoom(0.5),
 			"=": () => this.zoom(0.5),
 			"-": () => this.zoom(2),
-			0: () => this.show(0, this.wholeNs),
+			0: () => this.showAll(),
 			ArrowLeft: () => pan(-0.2),
 			ArrowRight: () => pan(0.2),
+			ArrowUp: () => (box.scrollTop -= 80),
+			ArrowDown: () => (box.scrollTop += 80),
+			Escape: () => this.follow(),
 		};
-		for (const [id, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-all", "0"]])
+		for (const [id, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-all", "0"], ["unfollow", "Escape"]])
 			document.getElementById(id).onclick = keys[key];
 		canvas.onkeydown = (event) => {
-			if (!event.ctrlKey && !event.altKey) keys[event.key]?.();
+			if (event.ctrlKey || event.altKey || event.metaKey || !keys[event.key]) return;
+			event.preventDefault();
+			keys[event.key]();
 		};
 		canvas.onpointerdown = (event) => {
 			canvas.setPointerCapture(event.pointerId);
@@ -250,13 +195,14 @@ class Timeline {
 		canvas.onpointerleave = () => (document.getElementById("tooltip").hidden = true);
 		canvas.ondblclick = (event) => this.zoom(0.25, this.ns(event.offsetX));
 		canvas.addEventListener("wheel", (event) => {
-			// A plain wheel scrolls the page, which with many CPUs is all timeline.
+			// A plain wheel scrolls through the CPUs, and then the page.
 			if (event.ctrlKey || event.metaKey)
 				this.zoom(Math.exp(Math.max(-50, Math.min(50, event.deltaY)) / 100), this.ns(event.offsetX));
 			else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(event.deltaX / this.plotWidth);
 			else return;
 			event.preventDefault();
 		}, { passive: false });
+		box.onscroll = () => this.redraw();
 		new ResizeObserver(() => this.redraw()).observe(canvas);
 		matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
 	}
