@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tells what a session has written and lost, and which option would help. */
+#include <ftw.h>
 #include <string.h>
 
 #include "session.h"
@@ -7,6 +8,7 @@
 
 /* How much larger a buffer we propose after a loss */
 #define GROWTH 4
+#define MAX_OPEN_FOLDERS 8
 
 static void report_channel(struct json_object *channel, bool flight)
 {
@@ -56,6 +58,29 @@ static void report_losses(struct json_object *session)
 			tm_format_count(missed).text);
 }
 
+static uint64_t folder_bytes;
+
+/* A file that several chunks share counts once in all. */
+static int add_file(const char *path __attribute__((unused)),
+		    const struct stat *st, int kind,
+		    struct FTW *place __attribute__((unused)))
+{
+	if (kind == FTW_F)
+		folder_bytes += st->st_size / (st->st_nlink ?: 1);
+	return 0;
+}
+
+/* Metadata, formats and symbols can outweigh the events that the daemon counts. */
+static uint64_t size_of_output(struct json_object *session)
+{
+	const char *output = tm_object_path(session, "output");
+
+	folder_bytes = 0;
+	if (*output == '/')
+		nftw(output, add_file, MAX_OPEN_FOLDERS, FTW_MOUNT);
+	return folder_bytes ?: tm_object_number(session, "bytes_written");
+}
+
 int cli_report_outcome(void (*say)(const char *format, ...), const char *verb)
 {
 	struct json_object *session = tm_reply_session(cli_ctl());
@@ -66,7 +91,8 @@ int cli_report_outcome(void (*say)(const char *format, ...), const char *verb)
 
 	if (bytes)
 		say("%s %s: %s in %s, %s events lost%s", verb,
-		    cli_reply_text("name"), tm_format_size(bytes).text,
+		    cli_reply_text("name"),
+		    tm_format_size(size_of_output(session)).text,
 		    cli_reply_text("output"),
 		    lost ? tm_format_count(lost).text : "no",
 		    tm_list_length(tm_object_get(session, "shortfalls")) ?

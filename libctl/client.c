@@ -66,7 +66,7 @@ const char *tracectl_error(const struct tracectl *ctl)
 
 const char *tracectl_reply_path(const struct tracectl *ctl)
 {
-	return tm_object_text(ctl->reply, "path");
+	return tm_object_path(ctl->reply, "path");
 }
 
 const char *tracectl_reply_json(const struct tracectl *ctl)

@@ -292,10 +292,10 @@ static int do_flush(struct call *call)
 		err = flush_open_trace(call);
 	if (err)
 		return err;
-	tm_object_set(call->reply, "path",
-		      tm_text_json(session->drain.writer ?
-					   session->drain.writer->output->path :
-					   session->location));
+	tm_object_put_path(call->reply, "path",
+			   session->drain.writer ?
+				   session->drain.writer->output->path :
+				   session->location);
 	return 0;
 }
 
@@ -319,7 +319,7 @@ static int do_rotate(struct call *call)
 	if (err)
 		drain_failed(session, &call->error);
 	else
-		tm_object_set(call->reply, "path", tm_text_json(path));
+		tm_object_put_path(call->reply, "path", path);
 	return err;
 }
 
@@ -347,7 +347,7 @@ static int do_snapshot(struct call *call)
 	if (!err && snapshot.automatic)
 		err = dump_release(session, &call->error);
 	if (!err)
-		tm_object_set(call->reply, "path", tm_text_json(snapshot.path));
+		tm_object_put_path(call->reply, "path", snapshot.path);
 	if (!err && snapshot.end_ns) {
 		window = json_object_new_object();
 		tm_object_set_number(window, "begin_ns", snapshot.begin_ns);

@@ -161,14 +161,13 @@ static void add_progress(json_object *status, struct session *session)
 {
 	struct session_news news = session_copy_news(session);
 
-	tm_object_set(status, "output", tm_text_json(session->location));
+	tm_object_put_path(status, "output", session->location);
 	if (session->damage)
 		add_damage(status, session);
 	if (news.output_error.code)
 		protocol_set_error(status, "output_error", &news.output_error);
 	if (*news.last_dump)
-		tm_object_set(status, "last_dump",
-			      tm_text_json(news.last_dump));
+		tm_object_put_path(status, "last_dump", news.last_dump);
 	tm_object_list(status, "shortfalls");
 	for (size_t i = 0; i < news.nr_shortfalls; i++)
 		tm_object_append(status, "shortfalls",

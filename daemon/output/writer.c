@@ -131,6 +131,7 @@ int writer_add_stream(struct writer *writer, uint32_t channel, uint32_t cpu,
 int writer_packet(struct writer *writer, int stream,
 		  const struct packet *packet, struct tm_error *error)
 {
+	extras_grow(&writer->extras);
 	return update_metadata(writer, error) ?:
 		       writer->output->ops->write_packet(writer->output, stream,
 							 packet, error);

@@ -44,7 +44,7 @@ void session_close_files(struct session *session)
 	g_ptr_array_set_size(session->rings, 0);
 	conduit_release(&session->drain.conduit);
 	close_fd(&session->log_fd);
-	close_fd(&session->extras.dir);
+	extras_source_release(&session->extras);
 }
 
 struct session *session_get(struct session *session)

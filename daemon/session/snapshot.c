@@ -195,6 +195,7 @@ static int write_trace(struct session *session, struct snapshot *snapshot,
 		err = session_now(session, &now, error);
 	if (!err)
 		err = writer_state(writer, &now, error);
+	extras_trim(&writer->extras);
 	if (!err)
 		err = writer_complete(writer, error);
 	tm_summary_release(&job.summary);

@@ -60,6 +60,9 @@ static int settle(struct session *session, struct tm_error *error)
 		}
 	}
 	err = drain_flush(session, false, error);
+	/* Chunks keep all symbols, as they share one file of them. */
+	if (!err && !drain->chunked)
+		extras_trim(&drain->writer->extras);
 	if (!err)
 		err = drain->chunked ? rotate_cut(session, NULL, error) :
 				       writer_complete(drain->writer, error);

@@ -2,6 +2,7 @@
 """What the daemon writes: streams, state dumps, notes, extras and snapshots."""
 
 import json
+import re
 
 import pytest
 from numbered import DAEMON, LOAD, SEQ, assert_run, assert_whole, emit, numbers
@@ -61,14 +62,36 @@ def test_default_trace_has_the_state_and_notes_but_not_the_daemon(guest, share):
     assert int(daemon) in callers[1]
 
 
-@pytest.mark.slow
-def test_symbols_are_saved_for_a_trace_with_addresses_of_code(guest, share):
-    text = guest.run(f"""
-        {LOAD}; tracectl create -o t -e {SEQ} --context stack >&2
-        tracectl start >&2; {emit("seq 1")}; tracectl stop >&2
-        grep -m1 'tm_test_markers]' /proc/kallsyms
+def test_a_finished_trace_keeps_only_the_symbols_that_it_needs(guest, share):
+    said = guest.run(f"""
+        {LOAD}; tracectl create -o /tmp/few -e {SEQ} --context stack --start >&2
+        {emit("seq 1")}; tracectl stop >&2; cp -r /tmp/few first
+        tracectl enable syscalls:chdir >&2; tracectl start >&2; cd .; tracectl destroy
+        cp -r /tmp/few second; tracectl view second >needed
+        cp /proc/kallsyms /tmp/few/extra; tracectl view /tmp/few >all; rm -r /tmp/few
     """).stdout
-    assert text in (share / "t/extra/kallsyms").read_text()
+    shown = (share / "needed").read_text()
+    assert shown == (share / "all").read_text()
+    # Each stack begins with the traced code, and not with the probe.
+    tops = re.findall(r"^ +\d.*\n +=> (\w+)", shown, re.MULTILINE)
+    assert tops[0].startswith(("emit", "on_write", "command")), shown
+    assert len(tops) == 3 and all("syscall" in top for top in tops[1:]), shown
+
+    first, second = (share / name / "extra/kallsyms" for name in ("first", "second"))
+    assert 0 < first.stat().st_size < second.stat().st_size < 50_000
+    size = sum(f.stat().st_size for f in (share / "second").rglob("*") if f.is_file())
+    kib = float(re.search(r": ([\d.]+) KiB in ", said)[1])
+    assert kib == pytest.approx(size / 1024, rel=0.01)
+
+
+def test_an_output_whose_path_is_not_utf8_is_found_by_its_session(guest):
+    shown = guest.run(r"""
+        tracectl create odd -o $'/tmp/caf\xe9' -e markers --start >&2
+        tracectl mark hello; tracectl view odd; tracectl status odd --json
+        tracectl destroy >&2; rm -r $'/tmp/caf\xe9'
+    """).stdout
+    assert 'text="hello"' in shown
+    assert b"/tmp/caf\xe9".hex() in shown
 
 
 @pytest.mark.slow
