@@ -66,15 +66,15 @@ def test_daemon_of_another_kernel_saves_reserved_memory(boot, share):
     start_session(guest, "again", options=f"{SMALL} --reserved")
 
 
-@pytest.mark.kernel("6.12", "rt", "i386", "compat", "debug")
+@pytest.mark.kernel("6.12", "newest", "5.10", "rt", "i386", "compat", "debug")
 @pytest.mark.parametrize(
     "region",
     [BY_ADDRESS, pytest.param(BY_NAME, marks=pytest.mark.slow)],
     ids=["address", "name"],
 )
 def test_reserved_memory_is_kept_until_it_is_saved(boot, share, platform, region):
-    if region is BY_NAME and platform.release.startswith("6.1."):
-        pytest.skip("Linux 6.1 has no reserve_mem=")
+    if region is BY_NAME and platform.name in ("i386", "5.10"):
+        pytest.skip("this kernel has no reserve_mem=")
     guest = panic_into_reserved_memory(boot, *region, platform)
     guest.run(f"mkdir -p {SAVED} /tmp/full")
     guest.run(f"for at in {SAVED} /tmp/full; do mount -t tmpfs -o size=8k x $at; done")
@@ -135,6 +135,10 @@ def test_kdump_keeps_all_before_a_torn_record(boot, share, platform, tracectl):
     else:
         guest.qmp("stop")
         subprocess.run(flatten.format("compressed"), shell=True, cwd=share, check=True)
+        # A cut does not spoil a page that is stored as it is.
+        plain = "makedumpfile -d 31 compressed plain >/dev/null"
+        subprocess.run(plain, shell=True, cwd=share, check=True)
+        assert_cut_images_say_so(tracectl, share / "plain", share / "plain.cut")
     for form in "compressed", "flattened":
         recover(tracectl, share / form, share / f"{form}.traces")
 

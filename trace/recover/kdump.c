@@ -74,6 +74,54 @@ static int open_context(kdump_ctx_t *context, int fd, kdump_attr_t *pages,
 	return 0;
 }
 
+/* The file's header gives these at one of two offsets, by its word size. */
+#define LAYOUT_AT_64 428
+#define LAYOUT_AT_32 416
+struct layout {
+	int32_t block_size;
+	int32_t sub_header_blocks;
+	uint32_t bitmap_blocks;
+};
+
+/* The table after the bitmaps has one for each page that the file holds. */
+struct page_entry {
+	uint64_t offset;
+	uint32_t size;
+	uint32_t flags;
+	uint64_t page_flags;
+};
+
+static bool read_layout(int fd, off_t at, struct layout *layout)
+{
+	return pread(fd, layout, sizeof(*layout), at) == sizeof(*layout) &&
+	       layout->block_size == PAGE_SIZE_X86;
+}
+
+/* Past the file's end, libkdumpfile reads an uncompressed page as zeros. */
+static bool is_cut_short(struct tm_image *image)
+{
+	uint64_t start = 0, end, pages = 0, table, data;
+	struct page_entry page = {};
+	struct layout layout;
+
+	if (!read_layout(image->fd, LAYOUT_AT_64, &layout) &&
+	    !read_layout(image->fd, LAYOUT_AT_32, &layout))
+		return false;
+	for (; kdump_image_next_range(image, &start, &end); start = end)
+		pages += (end - start) / PAGE_SIZE_X86;
+	table = (1ULL + layout.sub_header_blocks + layout.bitmap_blocks) *
+		PAGE_SIZE_X86;
+	data = table + pages * sizeof(page);
+
+	/* Pages of zeros share the first data. The rest lie in order. */
+	while (pages-- && page.offset <= data)
+		if (pread(image->fd, &page, sizeof(page),
+			  table + pages * sizeof(page)) != sizeof(page))
+			return true;
+	return page.offset + page.size >
+	       (uint64_t)lseek(image->fd, 0, SEEK_END);
+}
+
 static struct tm_image *open_image(int fd, struct tm_error *error)
 {
 	static const struct tm_image_ops ops = {
@@ -97,6 +145,7 @@ static struct tm_image *open_image(int fd, struct tm_error *error)
 	self->image = (struct tm_image){ .ops = &ops, .fd = fd };
 	self->context = context;
 	self->pages = pages.val.bitmap;
+	self->image.truncated = is_cut_short(&self->image);
 	return &self->image;
 }
 
