@@ -85,12 +85,35 @@ int tm_do_session_destroy(struct tm_request *request)
 	return 0;
 }
 
+static int log_shortfall(struct tm_session *session, const char *text)
+{
+	size_t size = ALIGN(strlen(text) + 1, 8);
+	char *padded = kmalloc(size, GFP_KERNEL);
+	int err;
+
+	if (!padded)
+		return -ENOMEM;
+	strscpy_pad(padded, text, size);
+	err = tm_log_append(&session->log, TM_LOG_SHORTFALL, 0, padded, size,
+			    NULL);
+	kfree(padded);
+	return err;
+}
+
 int tm_do_session_set(struct tm_request *request)
 {
 	const struct nlattr *note = request->attrs[TM_A_NOTE];
 
-	return tm_session_set_note(request->session, nla_data(note),
-				   nla_len(note));
+	if (note)
+		return tm_session_set_note(request->session, nla_data(note),
+					   nla_len(note));
+	if (request->attrs[TM_A_TEXT] &&
+	    tm_session_channel(request->session, 0))
+		return log_shortfall(request->session,
+				     get_string(request, TM_A_TEXT));
+	NL_SET_ERR_MSG(request->extack,
+		       "the request needs a note, or a text and a channel");
+	return -EINVAL;
 }
 
 int tm_do_session_start(struct tm_request *request)

@@ -58,7 +58,10 @@ enum tm_command {
 	 * [DUMP_CAUSE, [DUMP_TIME, TRIGGER]] while a dump is due, [NOTE]
 	 */
 	TM_CMD_SESSION_GET,
-	/* SESSION, NOTE */
+	/*
+	 * SESSION, and NOTE or TEXT. The text says how the session's sources
+	 * fall short. It goes into the log, and needs channel 0.
+	 */
 	TM_CMD_SESSION_SET,
 	/* SESSION. Refused while it is frozen. */
 	TM_CMD_SESSION_START,

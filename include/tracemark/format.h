@@ -126,6 +126,7 @@ enum tm_log_type {
 	TM_LOG_EVENT, /* the descriptor of an event that the channel records */
 	TM_LOG_FOLLOW, /* a __u64: a process to which the session is limited */
 	TM_LOG_DRIFT, /* struct tm_log_drift */
+	TM_LOG_SHORTFALL, /* a sentence on events that are missing or slow */
 };
 
 struct tm_log_entry {

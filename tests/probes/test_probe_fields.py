@@ -29,6 +29,9 @@ EVENTS = {
     """,
 }
 
+WRITTEN = {name.split(":")[1] for name in EVENTS["written"].split()}
+WRITTEN |= {"sched_pi_setprio"}
+
 SYSTEMS = """
     sched irq block exceptions filemap irq_vectors mmap_lock module napi pagemap
     power printk signal skb sock task timer tlb vmscan workqueue net
@@ -89,7 +92,8 @@ def as_written(fields):
     for name, value in fields.items():
         if name == "prev_state":
             result[name] = STATES[value]
-        else:
+            result["prev_task_state"] = "RSDTtXZPI+"[value.bit_length()]
+        elif name not in ("group_dead", "success"):  # only some kernels have these
             shift = name.endswith("prio")
             result[name.replace("pid", "tid")] = value - 100 if shift else value
     return result
@@ -136,7 +140,7 @@ def compare_with_ftrace(guest, share, platform, patterns):
     for cpu in (0, 1):
         pages = (share / f"cpu{cpu}").read_bytes()
         for name, fields in ftrace_pages.decode(pages, formats, word_size):
-            written = tiers[name] == "written"
+            written = name in WRITTEN
             theirs[name, cpu].append(as_written(fields) if written else fields)
 
     missing = {

@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from probe_builds import copy_probes, make
 from recording import record, sources
 
-from harness import TOP, build, read_trace
-from harness.host import run
+from harness import build, read_trace
 
 SYSTEMS = ("sched", "irq", "syscalls", "timer")
 MODULES = " ".join(f"tracemark-probe-{system}" for system in SYSTEMS)
@@ -147,28 +147,6 @@ def stock_header(platform, system):
     return (top / "include" / "trace" / "events" / f"{system}.h").read_text()
 
 
-def copy_probes(folder):
-    for name in ("include", "probes"):
-        shutil.copytree(TOP / name, folder / name)
-    (folder / "Kbuild").write_text(
-        (TOP / "Kbuild").read_text().replace("kmod/ probes/", "probes/")
-    )
-
-
-def make(platform, folder, *arguments):
-    return run(
-        *platform.kernel.toolchain,
-        "make",
-        "-j2",
-        f"-C{platform.headers}",
-        f"M={folder}",
-        f"KBUILD_EXTRA_SYMBOLS={build.modules(platform.kernel)}/Module.symvers",
-        "KCFLAGS=-Werror -g0",
-        "CONFIG_DEBUG_INFO_BTF_MODULES=",
-        *arguments,
-    )
-
-
 def build_with_changes(platform, folder):
     """Builds the changed systems' modules alone, and returns make's output."""
     headers = folder / "changed" / "trace" / "events"
@@ -194,7 +172,7 @@ def test_changed_tracepoints_are_still_recorded(guest, share, platform, tmp_path
     assert "changed the prototype of sched:sched_switch" in output
     assert re.search("probe-signal is empty.*does not compile", output)
     assert re.search("probe-task is empty.*does not export hidden", output)
-    assert "probe-kprobe is empty, and its events cannot be recorded" in output
+    assert "probe-kprobe is empty, and no kprobe can be recorded" in output
 
     for system in (*CHANGES, "kprobe"):
         shutil.copy(tmp_path / f"probes/tracemark-probe-{system}.ko", share)
@@ -210,8 +188,14 @@ def test_changed_tracepoints_are_still_recorded(guest, share, platform, tmp_path
         guest.run("modprobe tracemark; for module in *.ko; do insmod $module; done")
         trace = record(guest, share, ",".join(expected), "sleep 0.01")
         assert sources(guest, ",".join(expected)) == expected
+        (session,) = guest.run("tracectl status --json").json()["sessions"]
+        assert sorted(text.split(", as ")[0] for text in session["shortfalls"]) == [
+            "sched:sched_switch goes through the slower bridge",
+            "signal events go through the slower bridge",
+            "task events go through the slower bridge",
+        ]
         refusal = guest.run("tracectl enable kprobe:vfs_read", check=False)
-        assert "the probe module for such events" in refusal.stderr
+        assert "probe-kprobe does not build for this kernel" in refusal.stderr
     finally:
         guest.unload()
     assert {name.split(":")[1] for name in expected} <= {e.name for e in trace.events}

@@ -163,6 +163,16 @@ static int add_event(struct tm_log *log, uint32_t number,
 	return KEEP;
 }
 
+static int add_shortfall(struct tm_log *log, const char *text, size_t size)
+{
+	if (!memchr(text, 0, size) || !tm_log_channel(log, 0))
+		return reject(log, "a shortfall has no end, or no channel");
+	if (log->nr_shortfalls == TM_MAX_SHORTFALLS)
+		return SKIP;
+	log->shortfalls[log->nr_shortfalls++] = text;
+	return KEEP;
+}
+
 static int add_entry(struct tm_log *log, const struct tm_log_entry *entry)
 {
 	size_t size = entry->size - sizeof(*entry);
@@ -179,6 +189,8 @@ static int add_entry(struct tm_log *log, const struct tm_log_entry *entry)
 		return add_channel(log, entry->channel, body, size);
 	if (entry->type == TM_LOG_EVENT)
 		return add_event(log, entry->channel, body, size);
+	if (entry->type == TM_LOG_SHORTFALL)
+		return add_shortfall(log, body, size);
 	if (entry->type == TM_LOG_FOLLOW && size >= sizeof(uint64_t))
 		return KEEP;
 	return SKIP;

@@ -295,6 +295,26 @@ void tm_metadata_event(FILE *out, uint32_t stream_id,
 	fputs("};\n\n", out);
 }
 
+/*
+ * The environment cannot grow, so the sentence poses as a kind of event that
+ * never happens, with an id that no real one has.
+ */
+static void put_shortfall(FILE *out, const struct tm_log *log, const char *text)
+{
+	g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
+	size_t index = 0;
+
+	while (tm_log_shortfall(log, index) != text)
+		index++;
+	fputs("event {\n", out);
+	put_string(out, "name", "tracemark:shortfall");
+	fprintf(out, "\tid = %zu;\n\tstream_id = 0;\n", UINT16_MAX + 1 + index);
+	fprintf(out,
+		"\tmodel.emf.uri = \"tracemark:tracemark:shortfall?format=%s\";\n",
+		escaped);
+	fputs("\tfields := struct {\n\t};\n};\n\n", out);
+}
+
 void tm_metadata_append(FILE *out, const struct tm_log *log, size_t *offset)
 {
 	const struct tm_log_entry *entry;
@@ -306,5 +326,7 @@ void tm_metadata_append(FILE *out, const struct tm_log *log, size_t *offset)
 		else if (entry->type == TM_LOG_EVENT)
 			tm_metadata_event(out, entry->channel,
 					  (const void *)(entry + 1));
+		else if (entry->type == TM_LOG_SHORTFALL)
+			put_shortfall(out, log, (const char *)(entry + 1));
 	}
 }
