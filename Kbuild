@@ -8,8 +8,10 @@ subdir-ccflags-$(TRACEMARK_OUTLINE) += -DTM_OUTLINE
 
 # All code is written for the newest kernel, and compat.h fits the others to it.
 include $(src)/include/tracemark/internal/features.mk
-subdir-ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11) \
-	-include tracemark/internal/compat.h
+subdir-ccflags-y += -include tracemark/internal/compat.h
+ifneq ($(filter -std=gnu89,$(KBUILD_CFLAGS)),)
+subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
+endif
 
 obj-m := kmod/ probes/
 

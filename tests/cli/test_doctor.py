@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each way in which a machine cannot trace gets its cause and its remedy."""
 
+import re
 import struct
 
 import pytest
@@ -27,20 +28,19 @@ def refusal(guest, script, command="tracectl create"):
     return result.stderr
 
 
-def altered(platform, share, old, new):
+def altered(platform, share, old, new, times=(1,)):
     """Returns a script that installs the module with some bytes changed."""
     module = platform.module("tracemark").read_bytes()
-    assert module.count(old) == 1
+    assert module.count(old) in times
     (share / "altered.ko").write_bytes(module.replace(old, new))
     return f"mount --bind altered.ko /lib/modules/{platform.release}/extra/tracemark.ko"
 
 
 def checksum(platform, symbol):
-    """Returns the entry in which a module expects a version of the symbol."""
-    module = platform.module("tracemark").read_bytes()
-    width = 4 if platform.kernel.arch == "i386" else 8
-    at = module.index(symbol.encode() + bytes(8))
-    return module[at - width : at + len(symbol) + 8]
+    """Returns the bytes by which a module expects a version of the symbol."""
+    versions = (platform.headers / "Module.symvers").read_text()
+    number = re.search(rf"^(\S+)\t{symbol}\t", versions, re.MULTILINE)[1]
+    return struct.pack("<I", int(number, 16))
 
 
 @pytest.mark.smoke
@@ -83,7 +83,9 @@ def test_each_failure_to_load_is_explained(boot, platform, share):
 
     for symbol in ("module_layout", "genl_register_family"):
         entry = checksum(platform, symbol)
-        script = altered(platform, share, entry, bytes([entry[0] ^ 1]) + entry[1:])
+        # Newer kernels keep each version in two tables.
+        changed = bytes([entry[0] ^ 1]) + entry[1:]
+        script = altered(platform, share, entry, changed, times=(1, 2))
         message = refusal(guest, script)
         assert f"built for another kernel than the running {release}" in message
         assert "dkms autoinstall" in message

@@ -34,7 +34,7 @@ def test_a_trigger_acts_from_a_cpu_that_goes_or_comes(guest):
     await_halt(guest, coming)
 
 
-@pytest.mark.kernel("6.12", "debug")
+@pytest.mark.kernel("6.12", "newest", "debug")
 def test_a_trigger_acts_from_the_last_moments_before_a_suspend(boot):
     guest = boot()
     guest.run("modprobe tm_test_markers")

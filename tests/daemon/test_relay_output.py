@@ -23,7 +23,7 @@ from harness import read_trace
 from harness.host import run
 
 # The relay is a 64-bit program.
-pytestmark = pytest.mark.kernel("6.1", "6.12", "rt", "debug")
+pytestmark = pytest.mark.kernel("6.1", "6.12", "newest", "5.10", "rt", "debug")
 
 URL = "net://127.0.0.1"
 STORE = "/tmp/relay"

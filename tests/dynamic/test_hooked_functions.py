@@ -22,17 +22,19 @@ def record(guest, share, events, script):
 
 
 def test_kprobe_arguments_are_named_and_typed_from_btf(guest, share):
-    events = "kprobe:do_mkdirat,kretprobe:do_mkdirat"
-    events += ",kprobe:do_sys_openat2"
+    symbols = guest.run("grep -woE '(do|filename)_mkdirat' /proc/kallsyms").stdout
+    mkdirat = symbols.split()[0]  # as this kernel calls it
+    events = f"kprobe:{mkdirat},kretprobe:{mkdirat},kprobe:do_sys_openat2"
     script = "mkdir -m 750 made; ! mkdir made; cat /dev/null"
     if guest.run("test -e /sys/kernel/btf/vmlinux", check=False).status:
         pytest.skip("this kernel has no BTF")
     trace, _ = record(guest, share, events, script)
 
-    first, _ = trace.named("kprobe_do_mkdirat")
-    assert list(first.fields) == ["dfd", "name", "mode"]
+    first, _ = trace.named(f"kprobe_{mkdirat}")
+    path = "pathname" if guest.platform.name == "5.10" else "name"
+    assert list(first.fields) == ["dfd", path, "mode"]
     assert (first["dfd"], first["mode"]) == (-100, 0o750)
-    assert trace.values("kretprobe_do_mkdirat", "ret") == [0, -17]
+    assert trace.values(f"kretprobe_{mkdirat}", "ret") == [0, -17]
     assert "/dev/null" in trace.values("kprobe_do_sys_openat2", "filename")
 
 

@@ -18,7 +18,7 @@ done
 """
 
 
-@pytest.mark.kernel("6.1", "6.12", "i386", "debug")
+@pytest.mark.kernel("6.1", "6.12", "newest", "5.10", "i386", "debug")
 def test_times_are_right_after_suspend_to_ram(boot, share):
     guest = boot()
     guest.run("modprobe tm_test_markers")

@@ -13,6 +13,7 @@ def of(release: str) -> list[str]:
     usr = releases.system(release, "amd64", "qemu-system-x86") / "usr"
     libraries = usr / "lib" / "x86_64-linux-gnu"
     return [
+        *("env", f"QEMU_MODULE_DIR={libraries}/qemu"),
         *(f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries)),
         f"{usr}/bin/qemu-system-x86_64",
         *("-L", f"{usr}/share/qemu", "-L", f"{usr}/share/seabios"),
