@@ -95,6 +95,8 @@ static int restore(struct session *session, const struct found *found,
 		add_boot_rule(session, tm_settings_at(settings->channels, 0));
 	session_set_settings(session, settings);
 	err = err ?: session_set_location(session, location, error);
+	/* A status may be asked for before its worker has run. */
+	err = err ?: session_read_log(session, error);
 	return err ?: note_save(session, error);
 }
 
