@@ -5,6 +5,8 @@
  * hook has its own. Unregistering waits for a grace period, so workers do it,
  * side by side.
  */
+#include <asm/ibt.h>
+
 #include "hooks.h"
 
 /* The graph drops a hit that is nested twice, uncounted. So none may nest once. */
@@ -40,6 +42,9 @@ static void on_exit(struct fprobe *probe, unsigned long site,
 	struct hook *hook = container_of(probe, struct hook, probe);
 	bool *busy = guard_of_context();
 
+	/* The call began under a freed hook, whose memory is now this one's. */
+	if (unlikely(site - hook->address > ENDBR_INSN_SIZE))
+		return;
 	/* The calls inside this one that the task's stack of returns refused */
 	if (unlikely(atomic_read(&current->trace_overrun)))
 		atomic_long_add(atomic_xchg(&current->trace_overrun, 0),

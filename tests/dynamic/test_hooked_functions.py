@@ -73,6 +73,16 @@ def test_function_events_nest_once_however_patterns_overlap(guest, share):
     assert [event["retval"] for event in calls[-5:]] == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.kernel("newest")
+def test_calls_too_deep_for_the_function_graph_are_counted_as_missed(guest, share):
+    trace, status = record(
+        guest, share, "function:known_recursive", f"echo dive 100 >{RUN}"
+    )
+    entries = len(trace.named("function_entry"))
+    assert 40 < entries == len(trace.named("function_exit")) < 70
+    assert status["missed_events"] == 100 - entries
+
+
 @pytest.mark.parametrize("source", [slow("kprobe"), "function"])
 def test_hook_on_what_the_tracer_calls_is_counted_as_missed(guest, share, source):
     # With this context, each hit calls stack_trace_save() from its hook.

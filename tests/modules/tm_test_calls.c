@@ -183,6 +183,10 @@ static int run(const char *text, const struct kernel_param *parameter)
 		return touch(count);
 	if (!strcmp(job, "crowd"))
 		return crowd(count);
+	if (!strcmp(job, "dive")) {
+		known_recursive(min(count, 100));
+		return 0;
+	}
 	if (!strcmp(job, "branch")) {
 		known_left(min(count, 20));
 		return 0;
