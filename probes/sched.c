@@ -84,8 +84,7 @@ static __always_inline void fill_context_switch(struct context_switch *to,
 	to->prev_tid = prev->pid;
 	to->prev_prio = prio_of(prev);
 	to->prev_state = state_of(preempted, TM_SCHED_SWITCH_STATE);
-	to->prev_task_state =
-		letter_of(preempted, TM_SCHED_SWITCH_STATE, prev);
+	to->prev_task_state = letter_of(preempted, TM_SCHED_SWITCH_STATE, prev);
 	copy_comm(to->next_comm, next);
 	to->next_tid = next->pid;
 	to->next_prio = prio_of(next);
@@ -261,6 +260,54 @@ static void probe_exec(void *event, struct task_struct *task, pid_t old_tid,
 	tm_probe_end();
 }
 
+/* It is not for Trace Compass, and has the kernel's fields. But it is busy. */
+struct runtime {
+	char comm[TASK_COMM_LEN];
+	pid_t pid;
+	u64 runtime;
+} __packed;
+
+#define RUNTIME_FIELDS                                      \
+	TM_TEXT(struct runtime, comm),                      \
+		TM_INT(struct runtime, pid, TM_FIELD_TASK), \
+		TM_INT(struct runtime, runtime, 0)
+
+static const struct tm_field_spec runtime_fields[] = { RUNTIME_FIELDS };
+
+static __always_inline void fill_runtime(struct runtime *to,
+					 struct task_struct *task, u64 runtime)
+{
+	copy_comm(to->comm, task);
+	to->pid = task->pid;
+	to->runtime = runtime;
+}
+
+TM_FIXED_PROBE(runtime, TP_PROTO(struct task_struct *task, u64 runtime),
+	       TP_ARGS(task, runtime));
+
+/* The same, on kernels that also tell the virtual time */
+struct vruntime {
+	struct runtime real;
+	u64 vruntime;
+} __packed;
+
+static const struct tm_field_spec vruntime_fields[] = {
+	RUNTIME_FIELDS,
+	TM_INT(struct vruntime, vruntime, 0),
+};
+
+static __always_inline void fill_vruntime(struct vruntime *to,
+					  struct task_struct *task, u64 runtime,
+					  u64 vruntime)
+{
+	fill_runtime(&to->real, task, runtime);
+	to->vruntime = vruntime;
+}
+
+TM_FIXED_PROBE(vruntime,
+	       TP_PROTO(struct task_struct *task, u64 runtime, u64 vruntime),
+	       TP_ARGS(task, runtime, vruntime));
+
 static LIST_HEAD(events);
 
 #define ADD(tracepoint, kind) TM_ADD_WRITTEN(&events, sched, tracepoint, kind)
@@ -278,6 +325,10 @@ static int __init sched_probe_init(void)
 	err = err ?: ADD(sched_process_exec, exec);
 	err = err ?: ADD(sched_process_exit, exit);
 	err = err ?: ADD(sched_process_free, task);
+	if (TM_FITS(sched_stat_runtime, vruntime))
+		err = err ?: ADD(sched_stat_runtime, vruntime);
+	else
+		err = err ?: ADD(sched_stat_runtime, runtime);
 	if (err)
 		tm_tracepoint_remove_all(&events);
 	return err;

@@ -60,12 +60,27 @@ static bool has_written_probe(const char *event)
 	return found;
 }
 
+static char *shortfall_of_generated(const char *system, const char *event)
+{
+	/* Every kernel keeps to itself what some of their events need. */
+	static const char *const partial[] = { "kmem", "net", "tcp",
+					       "workqueue", NULL };
+
+	if (probes_state(system) != PROBE_WORKS ||
+	    g_strv_contains(partial, system))
+		return NULL;
+	return g_strdup_printf(
+		"%s goes through the slower bridge, as its probe does not build for this kernel",
+		event);
+}
+
 char *shortfall_of_bridged(const char *event)
 {
 	g_autofree char *system = g_strndup(event, strcspn(event, ":"));
 
 	if (!find_essential(system))
-		return shortfall_of_module(system);
+		return shortfall_of_module(system) ?:
+			       shortfall_of_generated(system, event);
 	/* Such a system's other events are always the bridge's. */
 	if (!has_written_probe(event))
 		return NULL;

@@ -54,6 +54,9 @@
 	(__builtin_classify_type((type)0) == __builtin_classify_type((void *)0))
 #define TM_FLAGS(type) \
 	(TM_IS_POINTER(type) ? TM_FIELD_HEX : is_signed_type(type) ? TM_FIELD_SIGNED : 0)
+#define TM_NAMED_FLAGS(name)					\
+	(!__builtin_strcmp(name, "pid_t") ? TM_FIELD_TASK :	\
+	 !__builtin_strcmp(name, "gfp_t") ? TM_FIELD_HEX : 0)
 #define TM_ELEMENT_FLAGS(type) \
 	(__builtin_types_compatible_p(type, char) ? TM_FIELD_TEXT : TM_FLAGS(type))
 
@@ -63,7 +66,8 @@
 	((member;), (TM_SPEC(item, kind, size, flags, count)), (), (), ())
 
 #define __field(type, item) \
-	TM_FIXED(type item, item, TM_FIELD_INT, sizeof(type), TM_FLAGS(type), 0)
+	TM_FIXED(type item, item, TM_FIELD_INT, sizeof(type),		\
+		 TM_FLAGS(type) | TM_NAMED_FLAGS(#type), 0)
 #define __field_ext(type, item, filter) __field(type, item)
 #define __field_struct(type, item) \
 	TM_FIXED(type item, item, TM_FIELD_ARRAY, 1, TM_FIELD_HEX, sizeof(type))

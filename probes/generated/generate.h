@@ -10,8 +10,8 @@
  * probe, in which the kernel's own TP_fast_assign() fills our record; and inside
  * the module's init function, with each event defined as its registration.
  *
- * A header that uses anything not defined here fails to compile, which leaves
- * its events to the bridge.
+ * A class whose assignment needs something private fails to compile. The build
+ * then defines TM_BRIDGED_class, which leaves its events to the bridge.
  */
 #include <linux/module.h>
 #include <tracemark/internal/tracepoint.h>
@@ -75,12 +75,21 @@
 #define TP_fast_assign(statements...) statements
 #define __entry entry
 
+#define TM_UNLESS_BRIDGED(class, ...) \
+	__PASTE(TM_UNLESS_, __is_defined(TM_BRIDGED_##class))(__VA_ARGS__)
+#define TM_UNLESS_0(...) __VA_ARGS__
+#define TM_UNLESS_1(...)
+
+#define TM_CLASS(class, proto, args, fields, assign)                          \
+	TM_UNLESS_BRIDGED(class, TM_PROBE(class, PARAMS(proto), PARAMS(args), \
+					  PARAMS(fields), PARAMS(assign)))
+
 /*
  * The record is written twice over, straight into the ring and into scratch
  * memory, so that the first saves no registers for the second's calls. The
  * assignment may leave fields out, so the record is cleared first.
  */
-#define TM_CLASS(class, proto, args, fields, assign)                        \
+#define TM_PROBE(class, proto, args, fields, assign)                        \
 	struct __packed tm_fixed_##class                                    \
 	{                                                                   \
 		TM_EACH(TM_MEMBER, fields)                                  \
@@ -154,7 +163,9 @@ static LIST_HEAD(tm_events);
 #define TM_CLASS(...)
 
 #undef TM_EVENT
-#define TM_EVENT(class, tracepoint)                                        \
+#define TM_EVENT(class, tracepoint) \
+	TM_UNLESS_BRIDGED(class, TM_ADD(class, tracepoint))
+#define TM_ADD(class, tracepoint)                                          \
 	{                                                                  \
 		static struct tm_tracepoint tp = {                         \
 			.event.name =                                      \

@@ -2,6 +2,7 @@
 """The bridge: every trace event of the kernel and of its modules."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -28,9 +29,13 @@ def assert_all_are_listed(guest):
     assert len(available) > 600
     assert available - listed == set()
     systems = {path.stem for path in TOP.glob("probes/generated/*.c")}
-    assert {event["name"] for event in events if event["source"] == "generated"} == {
-        name for name in available if name.split(":")[0] in systems
-    }
+    generated = {event["name"] for event in events if event["source"] == "generated"}
+    offered = {name for name in available if name.split(":")[0] in systems}
+    assert generated <= offered
+    # Some events of these need what the kernel keeps to itself.
+    left = {name.split(":")[0] for name in offered - generated}
+    assert left <= {"kmem", "net", "tcp", "workqueue"}
+    assert {name.split(":")[0] for name in generated} >= left
 
 
 def test_list_has_all_the_events_of_tracefs(guest):
@@ -88,23 +93,23 @@ def test_cpu_records_again_as_soon_as_it_is_back(guest, share):
 @pytest.mark.slow
 def test_ftrace_and_the_bridge_agree_on_kernel_events(guest, share):
     instance = f"{TRACEFS}/instances/bridge"
-    guest.run("tracectl list kmem:kmalloc")
+    event = "workqueue:workqueue_queue_work"
+    assert "bridge" in guest.run(f"tracectl list --json {event}").stdout
     script = f"""
         mkdir {instance}; echo nohash-ptr >{instance}/trace_options
-        echo 1 >{instance}/events/kmem/kmalloc/enable
-        ls / >/dev/null
+        echo {event} >{instance}/set_event
+        for i in $(seq 20); do cat /proc/sys/vm/stat_refresh; done
         echo 0 >{instance}/events/enable
         cat {instance}/trace >/tmp/ftrace; rmdir {instance}
     """
-    trace = record(guest, share, "kmem:kmalloc", script)
+    trace = record(guest, share, event, script)
     text = guest.run("cat /tmp/ftrace").stdout
 
-    pattern = r"ptr=(\w+) bytes_req=(\d+) bytes_alloc=(\d+)"
-    theirs = {(int(p, 16), int(a), int(b)) for p, a, b in re.findall(pattern, text)}
-    ours = {
-        (e["ptr"], e["bytes_req"], e["bytes_alloc"]) for e in trace.named("kmalloc")
-    }
-    assert len(theirs) > 10
+    pattern = r"work struct=(\w+) .* req_cpu=(\d+) "
+    theirs = Counter((int(w, 16), int(c)) for w, c in re.findall(pattern, text))
+    queued = trace.named("workqueue_queue_work")
+    ours = Counter((e["work"], e["req_cpu"]) for e in queued)
+    assert theirs.total() > 10
     assert theirs <= ours
 
 

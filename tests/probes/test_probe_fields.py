@@ -16,6 +16,7 @@ EVENTS = {
         sched:sched_migrate_task sched:sched_process_fork sched:sched_process_exec
         sched:sched_process_exit sched:sched_process_free irq:irq_handler_entry
         irq:irq_handler_exit irq:softirq_entry irq:softirq_exit irq:softirq_raise
+        sched:sched_stat_runtime
     """,
     "generated": """
         block:block_bio_queue block:block_rq_issue block:block_rq_complete
@@ -23,9 +24,10 @@ EVENTS = {
         printk:console signal:signal_generate signal:signal_deliver skb:kfree_skb
         sock:inet_sock_set_state task:task_newtask task:task_rename
         timer:hrtimer_start timer:hrtimer_expire_entry timer:timer_start
+        net:net_dev_queue workqueue:workqueue_execute_start kmem:mm_page_alloc
     """,
     "bridge": """
-        net:net_dev_queue sched:sched_process_wait workqueue:workqueue_execute_start
+        sched:sched_process_wait workqueue:workqueue_queue_work
     """,
 }
 
@@ -34,7 +36,7 @@ WRITTEN |= {"sched_pi_setprio"}
 
 SYSTEMS = """
     sched irq block exceptions filemap irq_vectors mmap_lock module napi pagemap
-    power printk signal skb sock task timer tlb vmscan workqueue net
+    power printk signal skb sock task timer tlb vmscan workqueue net tcp
 """
 
 BESIDE_FTRACE = """
@@ -140,7 +142,7 @@ def compare_with_ftrace(guest, share, platform, patterns):
     for cpu in (0, 1):
         pages = (share / f"cpu{cpu}").read_bytes()
         for name, fields in ftrace_pages.decode(pages, formats, word_size):
-            written = name in WRITTEN
+            written = name in WRITTEN - {"sched_stat_runtime"}
             theirs[name, cpu].append(as_written(fields) if written else fields)
 
     missing = {
@@ -167,6 +169,33 @@ def test_fields_of_whole_systems_equal_ftraces(guest, share, platform):
     # Not lockdep's: one interrupt fires more of them than first_missing() looks back.
     patterns += ["lock:contention_begin", "lock:contention_end"]
     assert len(compare_with_ftrace(guest, share, platform, patterns)) >= 60
+
+
+def test_an_event_has_the_same_fields_in_each_tier(guest):
+    """The tier depends on the kernel and the build, and no reader should notice."""
+    moved = "kmem:* net:* raw_syscalls:* tcp:* workqueue:* sched:sched_stat_runtime"
+
+    def listed():
+        events = guest.run(f"set -f; tracectl list --json {moved}").json()["events"]
+        fields = {e["name"]: sorted(e["fields"], key=str) for e in events}
+        return fields, Counter(e["source"] for e in events)
+
+    own, tiers = listed()
+    assert tiers["generated"] >= 20
+    guest.unload()
+    systems = "{kmem,net,raw_syscalls,tcp,workqueue,sched}"
+    try:
+        guest.run(f"""
+            mkdir -p /etc/modprobe.d
+            printf 'install tracemark-probe-%s /bin/true\\n' {systems} \\
+                >/etc/modprobe.d/tiers.conf
+        """)
+        bridged, tiers = listed()
+    finally:
+        guest.run("rm /etc/modprobe.d/tiers.conf")
+        guest.unload()
+    assert set(tiers) == {"bridge"}
+    assert own == bridged
 
 
 def test_fork_names_threads_and_their_process(guest, share):

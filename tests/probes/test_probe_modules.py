@@ -22,6 +22,13 @@ def test_every_probe_builds_for_a_stock_kernel(platform):
     verdicts = list((build.modules(platform.kernel) / "probes").glob(".*.verdict"))
     assert len(verdicts) >= 26
     assert [path.name for path in verdicts if path.read_text().strip()] == []
+    # Only these have events that need something private to the kernel.
+    partial = {
+        path.stem[1:]
+        for path in verdicts[0].parent.glob(".*.bridged")
+        if path.read_text()
+    }
+    assert partial <= {"kmem", "net", "tcp", "workqueue"}
 
 
 def loaded(guest):
@@ -170,8 +177,8 @@ def test_changed_tracepoints_are_still_recorded(guest, share, platform, tmp_path
     compiled = re.findall(r"CC \[M\] +(\S+)", output)
     assert len(compiled) == len(set(compiled)), output
     assert "changed the prototype of sched:sched_switch" in output
-    assert re.search("probe-signal is empty.*does not compile", output)
-    assert re.search("probe-task is empty.*does not export hidden", output)
+    assert re.search("signal:signal_generate are left.*do not compile", output)
+    assert re.search("task:task_rename are left.*does not export hidden", output)
     assert "probe-kprobe is empty, and no kprobe can be recorded" in output
 
     for system in (*CHANGES, "kprobe"):
@@ -181,7 +188,9 @@ def test_changed_tracepoints_are_still_recorded(guest, share, platform, tmp_path
         "sched:sched_waking": "written",
         "timer:hrtimer_start": "generated",
         "signal:signal_generate": "bridge",
+        "signal:signal_deliver": "generated",
         "task:task_rename": "bridge",
+        "task:task_newtask": "generated",
     }
     guest.unload()
     try:
@@ -191,8 +200,8 @@ def test_changed_tracepoints_are_still_recorded(guest, share, platform, tmp_path
         (session,) = guest.run("tracectl status --json").json()["sessions"]
         assert sorted(text.split(", as ")[0] for text in session["shortfalls"]) == [
             "sched:sched_switch goes through the slower bridge",
-            "signal events go through the slower bridge",
-            "task events go through the slower bridge",
+            "signal:signal_generate goes through the slower bridge",
+            "task:task_rename goes through the slower bridge",
         ]
         refusal = guest.run("tracectl enable kprobe:vfs_read", check=False)
         assert "probe-kprobe does not build for this kernel" in refusal.stderr
