@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # TRACEMARK_TESTS=y    also builds the example, test and benchmark modules
-# TRACEMARK_OUTLINE=y  calls the ring's fast path where probes would inline it
 
 subdir-ccflags-y := -I$(src)/include
-subdir-ccflags-$(TRACEMARK_OUTLINE) += -DTM_OUTLINE
 
 # All code is written for the newest kernel, and compat.h fits the others to it.
 include $(src)/include/tracemark/internal/features.mk

@@ -11,7 +11,7 @@
 #include "field.h"
 
 /* Where an operand lies, in the running task or in the payload */
-struct place {
+struct location {
 	struct tm_checks *checks;
 	struct tm_field field;
 	unsigned int offset;
@@ -97,7 +97,7 @@ static int literal_size(const struct tm_test *test)
 }
 
 /* A word is read only if the one before matched, and so held no NUL. */
-static bool add_text(const struct place *place, const struct tm_test *test,
+static bool add_text(const struct location *where, const struct tm_test *test,
 		     bool wanted)
 {
 	int at, size = literal_size(test);
@@ -105,11 +105,11 @@ static bool add_text(const struct place *place, const struct tm_test *test,
 	if (size < 0 || size > TM_MAX_CHECKS * (int)sizeof(long))
 		return false;
 	wanted ^= test->op == TM_TEST_TEXT_NE;
-	if (place->field.kind == TM_FIELD_ARRAY) {
+	if (where->field.kind == TM_FIELD_ARRAY) {
 		/* An array that is full has no NUL. */
-		if (strnlen(test->text, size) > place->field.count)
-			return add(place->checks, 0, never, wanted);
-		size = min_t(int, size, place->field.count);
+		if (strnlen(test->text, size) > where->field.count)
+			return add(where->checks, 0, never, wanted);
+		size = min_t(int, size, where->field.count);
 	}
 	if (!wanted && size > (int)sizeof(long))
 		return false;
@@ -119,7 +119,7 @@ static bool add_text(const struct place *place, const struct tm_test *test,
 		unsigned long word, mask = low_bytes(size - at);
 
 		memcpy(&word, test->text + at, sizeof(word));
-		if (!add(place->checks, place->offset + at,
+		if (!add(where->checks, where->offset + at,
 			 range(mask, word & mask, word & mask), wanted))
 			return false;
 		at += sizeof(word);
@@ -127,23 +127,23 @@ static bool add_text(const struct place *place, const struct tm_test *test,
 	return true;
 }
 
-static bool find_place(struct place *place, struct tm_checks *fields,
-		       const struct tm_descriptor *descriptor, u8 operand)
+static bool find_location(struct location *where, struct tm_checks *fields,
+			  const struct tm_descriptor *descriptor, u8 operand)
 {
 	int offset = tm_operand_offset(descriptor, operand);
 
 	if (offset >= 0) {
-		*place = (struct place){ fields, descriptor->fields[operand],
-					 offset };
+		*where = (struct location){ fields, descriptor->fields[operand],
+					    offset };
 	} else if (operand == TM_OPERAND_COMM) {
-		place->field =
+		where->field =
 			(struct tm_field){ 0, TM_FIELD_ARRAY, 1, TM_FIELD_TEXT,
 					   TASK_COMM_LEN };
-		place->offset = offsetof(struct task_struct, comm);
+		where->offset = offsetof(struct task_struct, comm);
 	} else if (operand == TM_OPERAND_PID || operand == TM_OPERAND_TID) {
-		place->field = (struct tm_field){ 0, TM_FIELD_INT,
+		where->field = (struct tm_field){ 0, TM_FIELD_INT,
 						  sizeof(pid_t), 0, 0 };
-		place->offset = operand == TM_OPERAND_PID ?
+		where->offset = operand == TM_OPERAND_PID ?
 					offsetof(struct task_struct, tgid) :
 					offsetof(struct task_struct, pid);
 	} else {
@@ -156,19 +156,19 @@ bool tm_checks_add(struct tm_checks *task, struct tm_checks *fields,
 		   const struct tm_test *test, bool wanted,
 		   const struct tm_descriptor *descriptor, u8 operand)
 {
-	struct place place = { .checks = task };
-	const struct tm_field *field = &place.field;
+	struct location where = { .checks = task };
+	const struct tm_field *field = &where.field;
 
 	if (operand == TM_OPERAND_NONE)
 		return add(task, 0, never, wanted);
-	if (!find_place(&place, fields, descriptor, operand))
+	if (!find_location(&where, fields, descriptor, operand))
 		return false;
 	if (test->op >= TM_TEST_TEXT_EQ)
 		return tm_field_is_text(field) && field->size == 1 &&
 		       (field->kind == TM_FIELD_STRING ||
 			field->kind == TM_FIELD_ARRAY) &&
-		       add_text(&place, test, wanted);
+		       add_text(&where, test, wanted);
 	return field->kind == TM_FIELD_INT && field->size <= sizeof(long) &&
-	       add(place.checks, place.offset, number_check(test, field),
+	       add(where.checks, where.offset, number_check(test, field),
 		   wanted);
 }

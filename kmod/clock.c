@@ -25,7 +25,7 @@ enum tsc_source {
 	FROM_BOOT_CLOCK,
 };
 
-static const struct tm_clock monotonic = {
+static struct tm_clock monotonic __read_mostly = {
 	.kind = TM_CLOCK_MONOTONIC,
 	.borrowed = true,
 };
@@ -174,12 +174,14 @@ static int clock_suspend(TM_SYSCORE_ARGS)
 
 static void clock_resume(TM_SYSCORE_ARGS)
 {
-	if (fallback.source != FROM_NOTHING)
-		return;
 	/* Timekeeping has resumed before us, and has added the sleep. */
-	tsc.offset = read_fallback() - rdtsc_ordered();
-	set_source(FROM_COUNTER);
-	WRITE_ONCE(tsc.raw, true);
+	if (fallback.source == FROM_NOTHING) {
+		tsc.offset = read_fallback() - rdtsc_ordered();
+		set_source(FROM_COUNTER);
+		WRITE_ONCE(tsc.raw, true);
+	}
+	monotonic.woke = tm_clock_read(&monotonic);
+	tsc.woke = tm_clock_read(&tsc);
 }
 
 TM_DEFINE_SYSCORE(clock_syscore, .suspend = clock_suspend,

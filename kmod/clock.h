@@ -9,7 +9,8 @@ struct tm_clock {
 	enum tm_clock_kind kind;
 	bool raw; /* it is the TSC plus offset, so the fast path can read it */
 	u64 offset; /* changes only while raw is false and no writer runs */
-	bool borrowed; /* from the kernel; no writer takes the fast path */
+	bool borrowed; /* from the kernel, so reading it can fire events */
+	u64 woke; /* when the machine last came back from a suspend; or 0 */
 };
 
 /* In any context */

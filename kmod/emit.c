@@ -14,7 +14,6 @@
 
 #include "emit.h"
 #include "session.h"
-#include "store.h"
 #include "subscriber.h"
 
 #define SCRATCH_SIZE SZ_64K
@@ -33,6 +32,7 @@ struct writer {
 };
 
 static DEFINE_PER_CPU(struct writer, writer);
+DEFINE_PER_CPU(bool, tm_in_clock);
 
 struct tm_ring tm_no_ring __read_mostly;
 DEFINE_PER_CPU(struct tm_ring *, tm_no_rings);
@@ -144,15 +144,6 @@ void tm_submit(const struct tm_event *event, void *payload, unsigned int size)
 	raw_cpu_write(writer.used, used);
 }
 EXPORT_SYMBOL_GPL(tm_submit);
-
-#ifdef TM_OUTLINE
-bool tm_try_reserve(const struct tm_event *event, size_t size,
-		    struct tm_slot *slot)
-{
-	return __tm_try_reserve(event, size, slot);
-}
-EXPORT_SYMBOL_GPL(tm_try_reserve);
-#endif
 
 /* Takes back what a task held when an oops killed it. Context: A task. */
 void tm_emit_repair(void)

@@ -15,6 +15,7 @@
 #include <linux/time64.h>
 #include <asm/local64.h>
 
+#include "clock.h"
 #include "latency.h"
 
 #define GROUP_BITS 11
@@ -37,6 +38,7 @@ struct histogram {
 struct tm_latency {
 	struct place (*groups)[GROUP_SIZE];
 	struct histogram __percpu *histogram;
+	const struct tm_clock *clock;
 	u32 scale; /* from ticks to ns */
 	bool has_threshold;
 	u64 threshold;
@@ -46,13 +48,16 @@ struct tm_latency {
 
 #define TABLE_SIZE (sizeof(struct place) * GROUP_SIZE << GROUP_BITS)
 
-struct tm_latency *tm_latency_create(u64 hz, const u64 *threshold)
+struct tm_latency *tm_latency_create(const struct tm_clock *clock,
+				     const u64 *threshold)
 {
 	struct tm_latency *latency = kzalloc(sizeof(*latency), GFP_KERNEL);
 
 	if (!latency)
 		return NULL;
-	latency->scale = div64_u64((u64)NSEC_PER_SEC << SCALE_SHIFT, hz);
+	latency->scale =
+		div64_u64((u64)NSEC_PER_SEC << SCALE_SHIFT, tm_clock_hz(clock));
+	latency->clock = clock;
 	latency->has_threshold = threshold;
 	latency->threshold = threshold ? *threshold : 0;
 	latency->groups = kvzalloc(TABLE_SIZE, GFP_KERNEL);
@@ -181,7 +186,8 @@ bool tm_latency_end(struct tm_latency *latency, u64 key, u64 now)
 	u64 begun = take(group_of(latency, key), key);
 	s64 worst, elapsed;
 
-	if (begun == FREE)
+	/* That is FREE; or the pair spans a suspend, and would stay the worst. */
+	if (begun <= latency->clock->woke)
 		return false;
 	elapsed = mul_u64_u32_shr(max_t(s64, now - begun, 0), latency->scale,
 				  SCALE_SHIFT);

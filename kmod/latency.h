@@ -5,6 +5,7 @@
 
 #include <tracemark/abi.h>
 
+struct tm_clock;
 struct tm_latency;
 
 struct tm_latency_report {
@@ -15,10 +16,11 @@ struct tm_latency_report {
 };
 
 /*
- * Times will come from a clock of hz ticks a second. A pair is slow if it takes
+ * Times will come from the clock. A pair is slow if it takes
  * more ns than the threshold; with NULL, if it is the worst so far.
  */
-struct tm_latency *tm_latency_create(u64 hz, const u64 *threshold);
+struct tm_latency *tm_latency_create(const struct tm_clock *clock,
+				     const u64 *threshold);
 void tm_latency_destroy(struct tm_latency *latency);
 void tm_latency_forget_all(struct tm_latency *latency);
 void tm_latency_report(struct tm_latency *latency,

@@ -2,6 +2,7 @@
 /* What a marker site calls: it packs the arguments into a record. */
 #include <linux/rculist.h>
 #include <tracemark/control.h>
+#include <tracemark/internal/copy.h>
 #include <tracemark/probe.h>
 
 #include "marker.h"
@@ -208,11 +209,13 @@ static __always_inline bool brief(const struct tm_marker *marker,
 				  const u64 *args, unsigned int count)
 {
 	char payload[SHORT_STRINGS * SHORT_STRING + 3 * sizeof(u64)];
+	const struct tm_event *event = &marker->event;
 	const struct tm_route *route;
+	struct tm_slot slot;
 	char *at = payload;
 	unsigned int i;
 
-	if (!tm_admit(&marker->event, &route))
+	if (event->rings == &tm_no_rings && !tm_admit(event, &route))
 		return true;
 #pragma GCC unroll 5
 	for (i = 0; i < count; i++) {
@@ -229,7 +232,12 @@ static __always_inline bool brief(const struct tm_marker *marker,
 			return false;
 		at += length + 1;
 	}
-	tm_route_write(route, payload, at - payload);
+	if (likely(tm_try_reserve(event, at - payload, &slot))) {
+		tm_copy(slot.payload, payload, at - payload);
+		tm_ring_commit(&slot);
+	} else {
+		tm_emit(event, payload, at - payload);
+	}
 	return true;
 }
 

@@ -83,4 +83,12 @@ static __always_inline bool tm_ring_try_reserve_beside(
 	       tm_ring_take(ring, start, id, slot);
 }
 
+/* The TSC at which tm_ring_try_reserve() stamped a slot that is still held */
+static __always_inline u64 tm_ring_counter(const struct tm_slot *slot)
+{
+	const struct tm_ring *ring = slot->ring;
+
+	return ((u64)ring->origin_high << 32 | ring->origin_low) + slot->time;
+}
+
 #endif /* _TM_RING_H */

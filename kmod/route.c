@@ -8,6 +8,7 @@
  *		|          +- sift -----+
  *		|
  *		+- to_all -+- tm_store_pair --------------> two channels
+ *			   +- tm_store_and_time ----------> a channel, a latency
  *			   +- tm_write_each --------------> each sink's own route
  *
  * The screen tests the task, and a sift the payload. A take is quick where the
@@ -66,15 +67,22 @@ static const struct tm_route *route_from(struct tm_sink *first)
 {
 	const struct tm_sink *second = sink_at(first->by_event.next);
 	tm_write_fn *write = tm_write_each;
+	bool two;
 
 	if (!second)
 		return &first->route;
-	if (!second->by_event.next && is_simple(first) && is_simple(second)) {
+	two = !second->by_event.next && is_simple(first);
+	if (two && is_simple(second)) {
 		/* Pairs with the dependent reads in tm_store_pair(). */
 		smp_store_release(&first->partner, second);
 		write = tm_store_pair;
+	} else if (two && !first->contexts && second->take_time &&
+		   second->route.write == second->take) {
+		/* Pairs with the dependent reads in tm_store_and_time(). */
+		smp_store_release(&first->timer, second);
+		write = tm_store_and_time;
 	}
-	/* The partner comes first. */
+	/* A writer that finds the new function finds the second sink. */
 	smp_store_release(&first->to_all.write, write);
 	return &first->to_all;
 }

@@ -4,6 +4,7 @@
 #define _TM_SINK_H
 
 #include <linux/list.h>
+#include <linux/percpu.h>
 #include <tracemark/internal/ring.h>
 #include <tracemark/internal/route.h>
 
@@ -18,6 +19,8 @@ struct tm_sink {
 	struct hlist_node by_event;
 	/* The subscriber's part: it takes a hit that has passed every test. */
 	tm_write_fn *take;
+	/* Optional: a take that needs no payload, only the TSC at the hit */
+	void (*take_time)(const struct tm_sink *sink, u64 counter);
 
 	/* A channel's, if store.c can write its records */
 	struct tm_ring *__percpu *rings;
@@ -28,6 +31,7 @@ struct tm_sink {
 	/* The first of an event's several sinks has the route to them all. */
 	struct tm_route to_all;
 	const struct tm_sink *partner; /* the second, if they make a pair */
+	const struct tm_sink *timer; /* the second, if it has take_time */
 
 	const struct tm_descriptor *descriptor; /* its type's */
 	struct tm_input keys[2]; /* a trigger's */
@@ -50,6 +54,9 @@ static __always_inline const struct tm_sink *tm_sink_of(
 {
 	return container_of(route, struct tm_sink, route);
 }
+
+/* A writer on this CPU is reading the kernel's clock, which can fire events. */
+DECLARE_PER_CPU(bool, tm_in_clock);
 
 /* The take that serves any sink in any circumstances: see emit.c. */
 tm_write_fn tm_deliver;

@@ -10,8 +10,6 @@
 #include "ring.h"
 #include "store.h"
 
-DEFINE_PER_CPU(bool, tm_in_clock);
-
 /* What tracectl record adds, to name the tasks of a command */
 #define TASK_CONTEXTS (TM_CONTEXT_TID | TM_CONTEXT_COMM)
 
@@ -142,6 +140,32 @@ void tm_store_pair(const struct tm_route *route, const void *payload,
 	} else {
 		store_both_bare(first, payload, size, second);
 	}
+}
+
+/* A latency trigger gets the time of the record, and need not read its own. */
+void tm_store_and_time(const struct tm_route *route, const void *payload,
+		       size_t size)
+{
+	const struct tm_sink *first =
+		container_of(route, typeof(*first), to_all);
+	const struct tm_sink *timer = READ_ONCE(first->timer);
+	const struct task_struct *task = current;
+	struct tm_slot slot;
+	u64 counter;
+
+	if (!tm_route_admits(&timer->route, task)) {
+		if (tm_route_admits(&first->route, task))
+			first->take(&first->route, payload, size);
+		return;
+	}
+	if (!tm_route_admits(&first->route, task))
+		return timer->take(&timer->route, payload, size);
+	if (unlikely(!try_reserve(first, 0, size, &slot)))
+		return store_apart(first, payload, size, timer);
+	counter = tm_ring_counter(&slot);
+	fill(first, 0, slot.payload, payload, size);
+	tm_ring_commit(&slot);
+	timer->take_time(timer, counter);
 }
 
 #define DEFINE_STORE(name, how, contexts)                                   \

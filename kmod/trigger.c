@@ -156,46 +156,59 @@ static void on_end(const struct tm_sink *sink, const struct tm_hit *hit)
 		tm_latency_cancel(trigger->latency, key.bits);
 }
 
-/* Only while the clock is raw. It may be early by the instructions in flight. */
-static __always_inline u64 read_raw(const struct tm_clock *clock)
+/* Pairs within one task, such as a system call's entry and exit, by the TSC */
+
+static void begin_at(const struct tm_sink *sink, u64 counter)
 {
-	return rdtsc() + clock->offset;
+	struct tm_trigger *trigger = beginner(sink);
+
+	tm_latency_begin(trigger->latency, current->pid,
+			 counter + trigger->clock->offset);
 }
 
-/*
- * The takes for pairs within one task, such as a system call's entry and exit.
- * A borrowed clock can fire events, and needs the guard of tm_deliver().
- */
-static void begin_in_task(const struct tm_route *route, const void *payload,
-			  size_t size)
+static void end_at(const struct tm_sink *sink, u64 counter)
 {
-	struct tm_trigger *trigger = beginner(tm_sink_of(route));
+	struct tm_trigger *trigger = ender(sink);
 
-	if (unlikely(!READ_ONCE(trigger->clock->raw)))
-		tm_deliver(route, payload, size);
-	else
-		tm_latency_begin(trigger->latency, current->pid,
-				 read_raw(trigger->clock));
-}
-
-static void end_in_task(const struct tm_route *route, const void *payload,
-			size_t size)
-{
-	struct tm_trigger *trigger = ender(tm_sink_of(route));
-
-	if (unlikely(!READ_ONCE(trigger->clock->raw)))
-		tm_deliver(route, payload, size);
-	else if (unlikely(tm_latency_end(trigger->latency, current->pid,
-					 read_raw(trigger->clock))))
+	if (unlikely(tm_latency_end(trigger->latency, current->pid,
+				    counter + trigger->clock->offset)))
 		fire(trigger);
+}
+
+/* A clock that has left the counter can fire events, and needs tm_deliver(). */
+static void begin_now(const struct tm_route *route, const void *payload,
+		      size_t size)
+{
+	if (likely(READ_ONCE(beginner(tm_sink_of(route))->clock->raw)))
+		begin_at(tm_sink_of(route), rdtsc());
+	else
+		tm_deliver(route, payload, size);
+}
+
+static void end_now(const struct tm_route *route, const void *payload,
+		    size_t size)
+{
+	if (likely(READ_ONCE(ender(tm_sink_of(route))->clock->raw)))
+		end_at(tm_sink_of(route), rdtsc());
+	else
+		tm_deliver(route, payload, size);
+}
+
+static bool is_by_task(const struct tm_trigger *trigger,
+		       const struct tm_sink *sink)
+{
+	return sink->keys[KEY].operand == TM_OPERAND_TID &&
+	       trigger->clock->kind == TM_CLOCK_TSC;
 }
 
 static int prepare_begin(struct tm_sink *sink)
 {
 	int err = bind_key(sink, KEY, beginner(sink)->spec.key);
 
-	if (sink->keys[KEY].operand == TM_OPERAND_TID)
-		sink->take = begin_in_task;
+	if (is_by_task(beginner(sink), sink)) {
+		sink->take = begin_now;
+		sink->take_time = begin_at;
+	}
 	return err;
 }
 
@@ -207,8 +220,10 @@ static int prepare_end(struct tm_sink *sink)
 	if (err && *spec->cancel_key)
 		return err;
 	err = bind_key(sink, KEY, spec->end_key);
-	if (sink->keys[KEY].operand == TM_OPERAND_TID && !*spec->cancel_key)
-		sink->take = end_in_task;
+	if (is_by_task(ender(sink), sink) && !*spec->cancel_key) {
+		sink->take = end_now;
+		sink->take_time = end_at;
+	}
 	return err;
 }
 
@@ -299,7 +314,7 @@ struct tm_trigger *tm_trigger_add(struct tm_session *session,
 	if (spec->on == TM_ON_LATENCY) {
 		trigger->clock = tm_clock_get(TM_CLOCK_AUTO);
 		trigger->latency = tm_latency_create(
-			tm_clock_hz(trigger->clock),
+			trigger->clock,
 			spec->has_threshold ? &spec->threshold : NULL);
 		if (!trigger->latency) {
 			kfree(trigger);

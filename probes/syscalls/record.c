@@ -4,6 +4,7 @@
 #include <linux/limits.h>
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
+#include <asm/word-at-a-time.h>
 #include <tracemark/internal/compat.h>
 
 #include "record.h"
@@ -108,18 +109,45 @@ static __always_inline void copy_registers(void *to, const void *regs,
 		*(const u32 *)(regs + args->last_word);
 }
 
+/*
+ * The usual string, without the hardening that makes strncpy_from_user() look up
+ * our buffer each time. Returns its length, or -1 if whole words will not do.
+ */
+static __always_inline long copy_words(char *to, const char __user *from)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	unsigned long word, zeros, at;
+
+	if (!user_access_begin(from, PATH_MAX))
+		return -1;
+	for (at = 0; at < PATH_MAX; at += sizeof(word)) {
+		unsafe_get_user(word, (const unsigned long __user *)(from + at),
+				out);
+		*(unsigned long *)(to + at) = word;
+		if (has_zero(word, &zeros, &constants)) {
+			user_access_end();
+			return at + __ffs(zeros) / 8;
+		}
+	}
+out:
+	user_access_end();
+	return -1;
+}
+
 /* Returns the bytes used, at most PATH_MAX. */
 static unsigned int copy_string(char *to, unsigned long address, bool *faulted)
 {
+	const char __user *from = (const char __user *)address;
 	long length;
 
 	if (!address)
 		return strscpy(to, "(null)", PATH_MAX) + 1;
 
-	/* It reads each byte once, and stops short of a page past the NUL. */
+	/* Each reads a byte once. The second stops short of a page past the NUL. */
 	pagefault_disable();
-	length = strncpy_from_user(to, (const char __user *)address,
-				   PATH_MAX - 1);
+	length = copy_words(to, from);
+	if (unlikely(length < 0))
+		length = strncpy_from_user(to, from, PATH_MAX - 1);
 	pagefault_enable();
 	if (length < 0) {
 		*faulted = true;

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Sessions record on after the machine has slept, with the right times."""
 
+import re
+
 import pytest
 
 from harness import read_trace
@@ -41,3 +43,26 @@ def test_times_are_right_after_suspend_to_ram(boot, share):
         for event, after in zip(events, latest, strict=True):
             before = int(event["text"])
             assert before - TOLERANCE_NS < event.time_ns < int(after) + TOLERANCE_NS
+
+
+@pytest.mark.kernel("6.1", "6.12")
+def test_a_latency_leaves_out_pairs_that_span_a_suspend(boot):
+    guest = boot()
+    guest.run("""
+        modprobe tm_test_markers; tracectl create --mode flight -o /tmp/slow --start
+        tracectl trigger add --max --do snapshot \\
+            --latency tm_test_markers:values,tm_test_markers:values,a
+    """)
+    hit = "echo values 7 0 0 hit >/proc/tm_test_markers"
+
+    def pairs():
+        status = guest.run("tracectl status --json").stdout
+        return int(re.findall(r'"pairs": ?(\d+)', status)[0])
+
+    guest.run(hit)
+    if not guest.suspend(1):
+        pytest.skip("QEMU's firmware never returned to the kernel")
+    guest.run(hit)
+    assert pairs() == 0
+    guest.run(hit)
+    assert pairs() == 1

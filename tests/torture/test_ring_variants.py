@@ -18,6 +18,14 @@ def test_the_unit_test_catches_a_ring_that(variant, tmp_path):
     source = TOP / "tests/unit/test_ring.c"
     subprocess.run([*build, source, "-lcmocka", "-o", program], check=True)
 
-    done = subprocess.run([program], capture_output=True, text=True, timeout=300)
+    at_once = {"CMOCKA_TEST_ABORT": "1"}
+    done = subprocess.run(
+        [program],
+        env=at_once,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
     assert done.returncode
     assert "not so:" in done.stderr

@@ -31,6 +31,11 @@ VARIANTS = {
         "ring, tm_ring_position(ring), &slot,",
         "store.c",
     ),
+    "tells the time from a view that it has let go": (
+        "take_time(timer, counter);",
+        "take_time(timer, tm_ring_counter(&slot));",
+        "store.c",
+    ),
     "leaves the monotonic path open": ("\tWRITE_ONCE(ring->timed_limit, 0);\n", ""),
     "keeps its time when it retries": (
         "\t\tnow = time_for_try(ring, tries++);\n",

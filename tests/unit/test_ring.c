@@ -36,6 +36,8 @@ typedef void action(void);
 /* A record's id is its size, and each byte of its payload is its number. */
 struct entry {
 	u64 begun, ended;
+	u64 timed; /* what a latency trigger was told, if the record's time */
+	int timings_due;
 	bool accepted, seen;
 };
 
@@ -68,6 +70,7 @@ static struct world {
 } world;
 
 struct task_struct *current;
+bool tm_in_clock;
 
 static struct tm_ring *const ring = &world.ring;
 static char scene[128];
@@ -219,6 +222,31 @@ static void set_route(u16 size, u32 contexts, int count, int own)
 	current = &routed.task;
 }
 
+static void take_untimed(const struct tm_route *route __maybe_unused,
+			 const void *payload, size_t size __maybe_unused)
+{
+	world.ledger[*(const u8 *)payload].timings_due--;
+}
+
+static void take_time(const struct tm_sink *sink __maybe_unused, u64 counter)
+{
+	struct entry *entry = &world.ledger[routed.payload[0]];
+
+	entry->timed = counter + world.clock.offset;
+	entry->timings_due--;
+}
+
+/* Puts a latency trigger behind the ring's sink. */
+static void add_timer(void)
+{
+	routed.sinks[1] = (struct tm_sink){ .take = take_untimed,
+					    .take_time = take_time };
+	routed.sinks[0].timer = &routed.sinks[1];
+	routed.sinks[0].to_all.write = tm_store_and_time;
+	routed.route = &routed.sinks[0].to_all;
+	world.ledger[routed.payload[0]].timings_due = 1;
+}
+
 static void write_routed(void)
 {
 	tm_route_write(routed.route, routed.payload, routed.size);
@@ -243,6 +271,7 @@ static const u8 *decode_record(struct decoder *decoder, struct entry *ledger,
 	expect(!entry->seen);
 	expect(time >= decoder->time);
 	expect(time > entry->begun && (!entry->ended || time <= entry->ended));
+	expect(!entry->timed || entry->timed == time);
 	entry->seen = true;
 	decoder->time = time;
 	decoder->records++;
@@ -445,6 +474,7 @@ static void check_outcome(void)
 			world.subbufs[tm_ring_index(ring, decoder.next_seq)];
 
 		accepted += entry->accepted;
+		expect(!entry->timings_due);
 		expect(entry->accepted || !entry->seen);
 		if (!world.overwrites ||
 		    entry->begun >= oldest->timestamp_begin)
@@ -604,6 +634,17 @@ static void each_ring_of_a_pair_survives_any_interruption(
 	}
 }
 
+static void a_timer_gets_the_records_time_once(void **state __maybe_unused)
+{
+	for (enum start start = 0; start <= FALLEN_CLOCK; start++) {
+		snprintf(scene, sizeof(scene), "a timer, start %d", start);
+		prepare(true, start);
+		set_route(SMALL, 0, 1, 0);
+		add_timer();
+		explore((action *[]){ write_routed, NULL }, 0, false);
+	}
+}
+
 static void write_few(void)
 {
 	expect(world.emitted < 10);
@@ -685,6 +726,7 @@ int main(void)
 			a_write_survives_an_interrupt_and_an_nmi_in_that),
 		cmocka_unit_test(each_store_survives_any_interruption),
 		cmocka_unit_test(each_ring_of_a_pair_survives_any_interruption),
+		cmocka_unit_test(a_timer_gets_the_records_time_once),
 		cmocka_unit_test(an_event_in_the_clock_starves_no_writer),
 		cmocka_unit_test(repair_counts_what_a_dead_writer_held_up),
 		cmocka_unit_test(a_held_ring_keeps_its_newer_half),

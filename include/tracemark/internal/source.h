@@ -156,22 +156,14 @@ void tm_submit(const struct tm_event *event, void *payload, unsigned int size);
  */
 unsigned int tm_copy_string(char *to, const char *from, unsigned int size);
 
-static __always_inline bool __tm_try_reserve(const struct tm_event *event,
-					     size_t size, struct tm_slot *slot)
+static __always_inline bool tm_try_reserve(const struct tm_event *event,
+					   size_t size, struct tm_slot *slot)
 {
 	struct tm_ring *__percpu *rings = READ_ONCE(event->rings);
 
 	return tm_ring_try_reserve(raw_cpu_read(*rings), &event->id, size,
 				   slot);
 }
-
-/* The benchmark builds it out of line too, to show what inlining saves. */
-#ifdef TM_OUTLINE
-bool tm_try_reserve(const struct tm_event *event, size_t size,
-		    struct tm_slot *slot);
-#else
-#define tm_try_reserve __tm_try_reserve
-#endif
 
 static __always_inline void *tm_begin(const struct tm_event *event,
 				      unsigned int size, struct tm_slot *slot)

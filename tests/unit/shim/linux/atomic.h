@@ -22,6 +22,9 @@ typedef __s64 atomic64_t __aligned(8);
 #define atomic64_read_acquire smp_load_acquire
 #define atomic64_set_release smp_store_release
 #define atomic64_add(n, p) __atomic_fetch_add(p, n, __ATOMIC_RELAXED)
+#define atomic64_try_cmpxchg(p, old, new)                                 \
+	__atomic_compare_exchange_n(p, old, new, false, __ATOMIC_SEQ_CST, \
+				    __ATOMIC_SEQ_CST)
 #define atomic64_inc(p) atomic64_add(1, p)
 
 #endif
