@@ -13,6 +13,7 @@ GROUPS = {
     "marker": "An int and a pointer",
     "sched_switch": "sched_switch",
     "getuid": "A system call's entry or exit",
+    "setup/record": "The same, for one command and its children (record -- COMMAND)",
 }
 WIDTH, LEFT, LONGEST, PITCH = 720, 100, 550, 20
 OURS, OTHERS = "#0969da", "#afb8c1"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What an event costs the whole machine, from its marker to its file."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -108,6 +109,17 @@ def cost(pipeline: Pipeline, lab: Lab) -> Figures:
     return figures | {".bytes": recording.size / recording.events}
 
 
+def _per_mib(pipeline: Pipeline, lab: Lab) -> Figures:
+    """Returns what all tasks but the load spend on a MiB that reaches the file."""
+    size = cost(pipeline, lab)[".bytes"] * pipeline.count
+    others = json.loads(lab.output().splitlines()[-1])["others"]
+    return {"": others / size * (1 << 20)}
+
+
+def _bare_write(lab: Lab) -> Figures:
+    return lab.plain(Load("store", 8, runs=2))
+
+
 def _cost_and_rate(pipeline: Pipeline, lab: Lab) -> Figures:
     """Adds the highest rate, in events a millisecond, that loses nothing."""
     figures = cost(pipeline, lab)
@@ -155,3 +167,7 @@ def experiments() -> Iterator[Experiment]:
     for row, columns in PIPELINES.items():
         for column, pipeline in columns.items():
             yield Experiment(row, column, partial(_cost_and_rate, pipeline))
+    for column in ("tracemark", "mmap", "ftrace", "lttng"):
+        pipeline = PIPELINES["drain/file"][column]
+        yield Experiment("drain/mib", column, partial(_per_mib, pipeline))
+    yield Experiment("drain/mib", "write", _bare_write)

@@ -3,7 +3,6 @@
 
 import re
 import shutil
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -48,15 +47,13 @@ def _tracemark(lab: Lab) -> int:
     """)
     folder = lab.fetch("/tmp/snapshot")
     with lab.paused():
-        lines = run("babeltrace2", "--no-delta", "--fields=emf", folder).splitlines()
+        lines = run("babeltrace2", folder).splitlines()
     shutil.rmtree(folder)
-    names = Counter(line.split()[1] for line in _during_load(lines) if line[:1] == "[")
-    print("busiest:", *(f"{name}{n}" for name, n in names.most_common(60)))
-    return names.total()
+    return len(_during_load(lines))
 
 
 def _ftrace(lab: Lab) -> int:
-    """It names no paths, so its count is half of two runs, with their start."""
+    """Its count is a run's share of all, which flatters it by the load's start."""
     text = lab.run(f"""
         cd {TRACEFS}
         echo 0 >tracing_on; echo {BUFFER_MIB << 10} >buffer_size_kb; echo >trace

@@ -29,5 +29,5 @@ def _time(name: str, lab: Lab) -> Figures:
 
 
 def experiments() -> Iterator[Experiment]:
-    for name in ("disabled", "ring"):
+    for name in ("disabled", "ring", "routes"):
         yield Experiment(f"native/{name}", "tracemark", partial(_time, name))

@@ -8,7 +8,6 @@ from .lab import PEERS
 from .results import Results
 
 MISSING = "-"
-MIB = 1 << 20
 
 TRACERS = {
     "tracemark": "Tracemark",
@@ -24,6 +23,7 @@ EVENTS = {
     "filter": "Rejected by a filter",
     "sched_switch": "`sched_switch`",
     "getuid": "`getuid`, entry or exit",
+    "openat": "`openat` with a path of 31 letters, entry or exit",
     "generated": "`signal_generate`, a generated probe",
     "bridge": "A module's `TRACE_EVENT`, by the bridge",
     "kprobe": "A kprobe with two arguments",
@@ -32,6 +32,22 @@ EVENTS = {
 }
 # We aim to take at most 1/N of the best peer's instructions.
 SHARES = {"marker": 8, "sched_switch": 10, "getuid": 6, "generated": 5, "bridge": 1}
+# For a getuid entry or exit: the title, and the most instructions on Linux 6.1
+SETUPS = {
+    "getuid": ("One plain channel", 79),
+    "setup/record": ("`record -- COMMAND`", 135),
+    "setup/context": ("`--context tid,comm`", 125),
+    "setup/accepted": ("A filter of one comparison, accepted", 140),
+    "setup/rejected": ("A filter on `comm`, rejected", 80),
+    "setup/unfollowed": ("A task that is not followed", 80),
+    "setup/two": ("Two sessions", 170),
+    "setup/monotonic": ("`--clock monotonic`", 175),
+    "setup/latency": ("Recorded, and timed by a latency trigger", 220),
+    "setup/other": ("Only another call is enabled", 55),
+}
+LIMITS = {row: limit for row, (_, limit) in SETUPS.items()} | {"string": 130}
+# Linux 6.12 may take this much more.
+LATER_KERNEL = 1.1
 # The most bytes that a record may take
 BYTES = {"marker": 18, "sched_switch": 52}
 SITES = {"mark": "`MARK`", "generic": "`MARK_GENERIC`", "immediate": "Immediate value"}
@@ -50,7 +66,7 @@ DRAINS = {
     "lttng": "LTTng",
 }
 
-DRAIN_FIGURES = ("an event", "a MiB", "rate")
+DRAIN_FIGURES = ("an event", "rate")
 
 Row = list[str]
 
@@ -114,14 +130,25 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
     def figures(row: str, column: str = "tracemark") -> list[float | None]:
         return [results.get(row, column) for results in suites.values()]
 
-    for row, parts in (SHARES | {"drain/file": 4}).items():
-        title = EVENTS.get(row, "Recorded and stored in a file")
+    titles = EVENTS | {
+        "everything": "The mean of `-e '*'`",
+        "drain/file": "Recorded and stored in a file",
+        "drain/mib": "Draining a MiB",
+    }
+    others = {"everything": 3, "drain/file": 4, "drain/mib": 1}
+    for row, parts in (SHARES | others).items():
+        title = titles[row]
         yield _target(f"{title}: of the best peer", 100 / parts, "%", *shares(row))
     for row, limit in BYTES.items():
         # Rounding takes off the packets' headers.
         sizes = [size and round(size) for size in figures(f"{row}.bytes")]
         yield _target(f"{EVENTS[row]}: a record", limit, " bytes", *sizes)
-    yield _target("tbench: throughput lost", 6, "%", *figures("tbench"))
+    for title, column, most in (
+        ("throughput lost", "tracemark", 4),
+        ("lost with a `record` beside the flight recorder", "tracemark-both", 9),
+        ("lost with `--clock monotonic`", "tracemark-monotonic", 10),
+    ):
+        yield _target(f"tbench: {title}", most, "%", *figures("tbench", column))
     idle = figures("tbench", "tracemark-idle")
     yield _target("tbench: lost while loaded but idle", 0.1, "%", *idle)
     for title, case, base, most in (
@@ -131,6 +158,32 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
     ):
         times = figures(f"native/ring.{case}"), figures(f"native/ring.{base}")
         yield _target(title, most, "x", *map(_over, *times))
+
+
+def _setups(suites: dict[str, Results]) -> Iterator[Row]:
+    main, later = suites["6.1"], suites["6.12"]
+    for row, (title, limit) in SETUPS.items():
+        figures = [limit, main.get(row), later.get(row)]
+        figures += [main.get(row, "ftrace"), main.get(row, "lttng")]
+        yield [title, *map(_number, figures)]
+
+
+def _other_setups(results: Results) -> Iterator[Row]:
+    for event in ("marker", "sched_switch"):
+        rows = [event, *(f"setup/{event}/{n}" for n in ("record", "context", "two"))]
+        yield [EVENTS[event], *(_number(results.get(row)) for row in rows)]
+
+
+def _routes(native: Results) -> Iterator[Row]:
+    for row, (title, _) in SETUPS.items():
+        name = row.removeprefix("setup/")
+        clock = "monotonic-clock" if name == "monotonic" else "clock"
+        time = native.get(f"native/routes.{name}")
+        ratio = _over(time, native.get(f"native/routes.{clock}"))
+        most = 2 if name == "two" else 1.5
+        if ratio:
+            verdict = "met" if ratio <= most else "**missed**"
+            yield [title, _number(time, 2), _number(ratio, 2, "x"), f"{most}x", verdict]
 
 
 def _behind(suites: dict[str, Results]) -> Iterator[Row]:
@@ -173,16 +226,10 @@ def _disabled(guest: Results, native: Results) -> Iterator[Row]:
 
 def _drains(results: Results) -> Iterator[Row]:
     for column, title in DRAINS.items():
-        recording = results.get("marker", column if column in TRACERS else "tracemark")
         cells = [title]
         for row in ("drain/file", "drain/socket"):
-            total = results.get(row, column)
-            per_byte = _over(
-                _less(total, recording), results.get(f"{row}.bytes", column)
-            )
             cells += [
-                _number(total, 1),
-                _number(per_byte and per_byte * MIB / 1000, unit="k"),
+                _number(results.get(row, column), 1),
                 _number(results.get(f"{row}.rate", column)),
             ]
         yield cells
@@ -212,7 +259,7 @@ def tables(suites: dict[str, Results]) -> dict[str, str]:
         "compile": "Compiling, default set",
     }
     setups = {"tracemark-idle": "Idle", "tracemark": "Tracemark"}
-    setups |= {"tracemark-outline": "Out of line"}
+    setups |= {"tracemark-both": "With `record`"}
     setups |= _pick("tracemark-monotonic", "ftrace", "lttng")
     ring = {
         "native/ring.clock": "The bare clock read",
@@ -232,6 +279,26 @@ def tables(suites: dict[str, Results]) -> dict[str, str]:
         "behind": _table(["", "6.1", "6.12"], _behind(suites)),
         "events-6.1": _grid(main, EVENTS, TRACERS),
         "events-6.12": _grid(suites["6.12"], EVENTS, TRACERS),
+        "setups": _table(
+            ["", "At most", "Tracemark", "On 6.12", "ftrace", "LTTng"], _setups(suites)
+        ),
+        "other-setups": _table(
+            ["", "Plain", "`record`", "`tid,comm`", "Two sessions"], _other_setups(main)
+        ),
+        "everything": _grid(
+            main,
+            {"everything": "Instructions an event", "everything.events": "Events"},
+            _pick("tracemark", "ftrace"),
+        ),
+        "routes": _table(
+            ["", "Nanoseconds", "Of the clock read", "At most", ""], _routes(native)
+        ),
+        "mib": _grid(
+            main,
+            {"drain/mib": "Instructions a MiB"},
+            {"write": "A bare `write`"}
+            | {c: DRAINS[c] for c in ("tracemark", "mmap", "ftrace", "lttng")},
+        ),
         "bytes": _grid(main, sizes, _pick("tracemark", "ftrace", "lttng")),
         "disabled": _table(["", *SITES.values()], _disabled(main, native)),
         "probes": _grid(main, probes, HOOKS),

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import TOP, build
-from harness.host import BUILD
+from harness import TOP
 
 from .lab import LOAD, BenchError, Experiment, Figures, Lab, Load
 from .tracers import TRACERS, Record, Recording, Tracemark
@@ -91,21 +90,6 @@ def _remove_tracemark(lab: Lab) -> None:
     """)
 
 
-def _use_modules(lab: Lab, tree: Path) -> None:
-    _remove_tracemark(lab)
-    lab.run(f"cp $(find {tree} -name 'tracemark*.ko') /lib/modules/$(uname -r)/extra")
-
-
-def _out_of_line(lab: Lab) -> None:
-    kernel = lab.platform.kernel
-    folder = BUILD / f"{kernel.release}-outline"
-    options = "TRACEMARK_OUTLINE=y TRACEMARK_TESTS= TRACEMARK_SYSTEMS="
-    build.kbuild(kernel, folder, *options.split())
-    _use_modules(lab, folder / "modules")
-    _core_set("tracemark", lab)
-    _use_modules(lab, build.modules(kernel))
-
-
 def _throughput(lab: Lab, trace: Callable[[Lab], object]) -> float:
     sample = lab.new_folder() / "client.txt"
     requests = TBENCH_SCRIPT.read_text().splitlines(keepends=True)
@@ -138,7 +122,7 @@ def experiments() -> Iterator[Experiment]:
         column: partial(_core_set, column)
         for column in ("tracemark", "tracemark-monotonic", "ftrace", "lttng")
     }
-    setups |= {"tracemark-outline": _out_of_line, "tracemark-idle": _idle}
+    setups |= {"tracemark-idle": _idle}
     setups |= {"tracemark-both": _beside_record}
     for column, trace in setups.items():
         yield Experiment("tbench", column, partial(_tbench, trace))

@@ -13,10 +13,8 @@
 #include <time.h>
 #include <x86intrin.h>
 
-#include "kmod/ring.c"
+#include "rig.h"
 
-#define SHIFT 18
-#define SUBBUF_COUNT 16
 #define WRITES 100000
 #define ROUNDS 301
 #define PATIENCE_NS 45000000000ULL
@@ -26,72 +24,12 @@ struct payload {
 	void *pointer;
 } __attribute__((packed));
 
-struct rig {
-	struct tm_ring ring;
-	void *subbufs[SUBBUF_COUNT];
-};
-
-static const atomic_t running = TM_STATE_RUNNING;
-static const struct tm_clock tsc = { .kind = TM_CLOCK_TSC, .raw = true };
 static struct rig *overwriting, *discarding, *neighbour;
 static int cpus[2];
 static u64 deadline;
 static struct {
 	bool started, ended;
 } companion ____cacheline_aligned;
-
-u64 tm_clock_read(const struct tm_clock *clock __maybe_unused)
-{
-	return __rdtsc();
-}
-
-static u64 read_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
-u64 tm_clock_wall(void)
-{
-	return read_ns(CLOCK_MONOTONIC);
-}
-
-bool tm_ring_may_overwrite(void)
-{
-	return true;
-}
-
-void tm_ring_wake(struct tm_ring *ring __maybe_unused)
-{
-}
-
-static void *allocate(size_t size)
-{
-	void *memory = aligned_alloc(4096, (size + 4095) & ~4095UL);
-
-	if (!memory)
-		abort();
-	return memset(memory, 0, size);
-}
-
-static struct rig *make_rig(bool keep)
-{
-	struct rig *rig = allocate(sizeof(*rig));
-
-	for (int i = 0; i < SUBBUF_COUNT; i++)
-		rig->subbufs[i] = allocate(1 << SHIFT);
-	rig->ring.subbuf_size = 1 << SHIFT;
-	rig->ring.subbuf_count = SUBBUF_COUNT;
-	rig->ring.shift = SHIFT;
-	rig->ring.subbufs = rig->subbufs;
-	rig->ring.state = &running;
-	rig->ring.clock = &tsc;
-	rig->ring.keep = keep;
-	tm_ring_start(&rig->ring);
-	return rig;
-}
 
 static void write_many(struct rig *rig, int count)
 {
@@ -112,12 +50,6 @@ static void write_many(struct rig *rig, int count)
 			tm_ring_finish(ring, &claim);
 		}
 	}
-}
-
-static void read_clock(struct rig *rig __maybe_unused, int count)
-{
-	while (count--)
-		asm volatile("rdtsc" : : : "eax", "edx");
 }
 
 /* Copies each finished packet, as the daemon's write to a file would. */
@@ -215,12 +147,6 @@ static double time_round(struct experiment *experiment)
 	return result;
 }
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 /* The first and the last, which are the least likely to share a core */
 static bool choose_cpus(void)
 {
@@ -248,22 +174,18 @@ int main(void)
 		return 1;
 	}
 	pin(cpus[0]);
-	overwriting = make_rig(false);
-	neighbour = make_rig(false);
-	discarding = make_rig(true);
+	overwriting = make_rig(&tsc, false);
+	neighbour = make_rig(&tsc, false);
+	discarding = make_rig(&tsc, true);
 	deadline = tm_clock_wall() + PATIENCE_NS;
 	for (int round = 0; round < ROUNDS; round++)
 		for (size_t i = 0; i < count; i++)
 			experiments[i].results[round] =
 				time_round(&experiments[i]);
 
-	for (size_t i = 0; i < count; i++) {
-		double *results = experiments[i].results;
-
-		qsort(results, ROUNDS, sizeof(*results), compare);
+	for (size_t i = 0; i < count; i++)
 		printf("%s\"%s\": %.2f", i ? ", " : "{", experiments[i].name,
-		       results[ROUNDS / 2]);
-	}
+		       median(experiments[i].results, ROUNDS));
 	puts("}");
 	return 0;
 }

@@ -34,12 +34,13 @@ static void run_getuid(long count)
 		syscall(SYS_getuid);
 }
 
-/* The path has 31 letters. It is not there, so no close follows. */
+/* The flags are invalid, so the call is short and always costs the same. */
 static void run_open(long count)
 {
+	char path[] = "/tmp/a-path-of-thirty-one-chars";
+
 	while (count--)
-		syscall(SYS_openat, AT_FDCWD, "/tmp/a-path-of-thirty-one-chars",
-			O_RDONLY);
+		syscall(SYS_openat, AT_FDCWD, path, O_TMPFILE | O_RDONLY, 0);
 }
 
 /* Nobody handles this signal, so it is only ever generated. */
@@ -119,6 +120,19 @@ static void run_tcp(long count)
 	wait(NULL);
 }
 
+/* The least that storing can cost: each operation appends a MiB to a file. */
+static void run_store(long count)
+{
+	static char data[1 << 20];
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = open("/tmp", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	while (count--)
+		if (write(fd, data, sizeof(data)) != sizeof(data))
+			err(1, "cannot write to /tmp");
+}
+
 static void run_loop(long count)
 {
 	static const char path[] = "/sys/module/tm_bench/parameters/run";
@@ -140,12 +154,17 @@ static void run_paced(long count)
 	usleep(LAST_PAUSE_US);
 }
 
-static uint64_t wall_ns(void)
+static uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static uint64_t wall_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Keeps a rate, in events a millisecond. A reader gets the time that is left. */
@@ -186,11 +205,17 @@ static const struct workload {
 	/* It has priority on its CPU, and is timed; others count busy time. */
 	bool alone;
 } workloads[] = {
-	{ "getuid", run_getuid, 0, true },    { "signal", run_signal, 0, true },
-	{ "switch", run_switch, 0, true },    { "loop", run_loop, 1, true },
-	{ "steady", run_steady, 2, true },    { "paced", run_paced, 1, false },
-	{ "command", run_command, 1, false }, { "open", run_open, 0, true },
-	{ "tcp", run_tcp, 0, true },	      { NULL, NULL, 0, false },
+	{ "getuid", run_getuid, 0, true },
+	{ "signal", run_signal, 0, true },
+	{ "switch", run_switch, 0, true },
+	{ "loop", run_loop, 1, true },
+	{ "steady", run_steady, 2, true },
+	{ "paced", run_paced, 1, false },
+	{ "command", run_command, 1, false },
+	{ "open", run_open, 0, true },
+	{ "tcp", run_tcp, 0, true },
+	{ "store", run_store, 0, true },
+	{ NULL, NULL, 0, false },
 };
 
 /* The time that all CPUs have spent on tasks other than the idle one */
@@ -230,13 +255,17 @@ static void measure(const struct workload *workload, long count)
 {
 	uint64_t (*read_ns)(void) = workload->alone ? wall_ns : busy_ns;
 	uint64_t ns = read_ns(), cycles = __rdtsc();
+	uint64_t own = workload->alone ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	workload->run(count);
 	cycles = __rdtsc() - cycles;
+	own = workload->alone ? 0 : clock_ns(CLOCK_THREAD_CPUTIME_ID) - own;
 	ns = read_ns() - ns;
 	printf("{\"ns\": %" PRIu64, ns);
 	if (workload->alone)
 		printf(", \"cycles\": %" PRIu64, cycles);
+	else
+		printf(", \"others\": %" PRId64, (int64_t)(ns - own));
 	puts("}");
 	fflush(stdout);
 }
@@ -249,7 +278,7 @@ int main(int argc, char **argv)
 		workload++;
 	if (!workload->name || argc < 4 + workload->nr_arguments)
 		errx(2,
-		     "usage: bench_load RUNS COUNT getuid|open|tcp|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
+		     "usage: bench_load RUNS COUNT getuid|open|tcp|store|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
 	arguments = argv + 4;
 	if (workload->alone)
 		take_the_cpu();

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from bench import drain, events, report
+from bench import drain, events, report, setups
 from bench.lab import Lab
 from bench.results import Results
-from bench.tables import BYTES, SHARES, best_peer
+from bench.tables import BYTES, LATER_KERNEL, LIMITS, SHARES, best_peer
 from bench.tracers import Tracemark
 
 TOLERANCE = 1.05
@@ -24,15 +24,31 @@ def lab(platform, workspace):
     lab.close()
 
 
+def shorten(case):
+    return replace(case, load=replace(case.load, count=COUNT, runs=4))
+
+
+def check_cost(platform, row, cost):
+    assert cost <= Results.committed(platform.name).get(row) * TOLERANCE, ADVICE
+    if row in LIMITS:
+        assert cost <= LIMITS[row] * (1 if platform.name == "6.1" else LATER_KERNEL)
+
+
+@pytest.mark.kernel("6.1", "6.12")
+@pytest.mark.parametrize("name", setups.SETUPS)
+def test_a_setup_costs_no_more_than_is_on_record(lab, platform, name):
+    case, setup = setups.ROWS[f"setup/{name}"]
+    figures = setup.measure(shorten(case), "tracemark", lab)
+    check_cost(platform, f"setup/{name}", figures[""])
+
+
 @pytest.mark.kernel("6.1", "6.12")
 @pytest.mark.parametrize("row", events.CASES)
 def test_an_event_costs_no_more_than_is_on_record(lab, platform, row):
-    case = events.CASES[row]
-    short = replace(case, load=replace(case.load, count=COUNT, runs=4))
-    figures = events.measure(short, Tracemark(), "tracemark", lab)
+    figures = events.measure(shorten(events.CASES[row]), Tracemark(), "tracemark", lab)
+    check_cost(platform, row, figures[""])
 
     record = Results.committed(platform.name)
-    assert figures[""] <= record.get(row) * TOLERANCE, ADVICE
     if row in SHARES:
         assert figures[""] <= best_peer(record, row) / SHARES[row]
     if row in BYTES:
