@@ -128,40 +128,119 @@ static int prepare(struct tm_sink *sink)
 	return declare(channel, sink->type);
 }
 
+/* Declares an event of the tracer's own, which no rule chooses. */
+static const struct tm_descriptor *declare_own(struct tm_channel *channel,
+					       const struct tm_event *event)
+{
+	struct tm_type *type = tm_type_intern(event);
+	const struct tm_descriptor *descriptor;
+	int err;
+
+	if (IS_ERR(type))
+		return ERR_CAST(type);
+	err = declare(channel, type);
+	descriptor = err ? ERR_PTR(err) : type->descriptor;
+	tm_type_put(type);
+	return descriptor;
+}
+
+struct task_record {
+	pid_t tid;
+	char comm[TASK_COMM_LEN];
+} __packed;
+
+#define TASK_RECORD_FIELDS                                              \
+	{ "tid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },                    \
+	{                                                               \
+		"comm", TM_FIELD_ARRAY, 1, TM_FIELD_TEXT, TASK_COMM_LEN \
+	}
+
+static void fill_task(struct task_record *to, const struct task_struct *task)
+{
+	to->tid = task->pid;
+	strscpy_pad(to->comm, task->comm, sizeof(to->comm));
+}
+
+/*
+ * A session that follows some tasks has no switch to the stranger who wakes one
+ * of them. And without the fork, a switch does not show which of its two tasks
+ * is followed. So tracemark:running names each stranger, ahead of its event.
+ */
+int tm_channel_expect_strangers(struct tm_channel *channel)
+{
+	static const struct tm_field_spec fields[] = { TASK_RECORD_FIELDS };
+	static const struct tm_event event = {
+		.name = "tracemark:running",
+		.trace_name = "tracemark:running",
+		.source = TM_SOURCE_TRACER,
+		.fields = fields,
+		.nr_fields = ARRAY_SIZE(fields),
+	};
+	const struct tm_descriptor *running = declare_own(channel, &event);
+
+	if (IS_ERR(running))
+		return PTR_ERR(running);
+	/* The log has the descriptor first. Pairs with introduce(). */
+	smp_store_release(&channel->running, running);
+	return 0;
+}
+
+static void introduce(const struct tm_sink *sink)
+{
+	struct tm_channel *channel = channel_of(sink);
+	struct task_record task;
+	struct tm_hit hit = { .payload = &task, .size = sizeof(task) };
+
+	/* Pairs with the release in tm_channel_expect_strangers(). */
+	hit.descriptor = smp_load_acquire(&channel->running);
+	if (!hit.descriptor)
+		return;
+	fill_task(&task, current);
+	record(channel, &hit, sink->event->owner);
+}
+
 static const struct tm_subscriber_ops channel_ops = {
 	.prepare = prepare,
 	.deliver = deliver,
 	.lose = lose,
+	.introduce = introduce,
 };
 
-/* Records a user's note, whatever the channel's rules. */
-int tm_channel_mark(struct tm_channel *channel, const char *text)
+/* Records a user's note, whatever the channel's rules. @author may be NULL. */
+int tm_channel_mark(struct tm_channel *channel, const char *text,
+		    const struct task_struct *author)
 {
-	static const struct tm_field_spec field = { "text", TM_FIELD_STRING,
-						    1 };
+	static const struct tm_field_spec fields[] = {
+		{ "text", TM_FIELD_STRING, 1 },
+		TASK_RECORD_FIELDS,
+	};
 	static const struct tm_event event = {
 		.name = "tracemark:mark",
 		.trace_name = "tracemark:mark",
 		.source = TM_SOURCE_TRACER,
-		.fields = &field,
-		.nr_fields = 1,
+		.fields = fields,
+		.nr_fields = ARRAY_SIZE(fields),
 	};
-	struct tm_type *type = tm_type_intern(&event);
-	int err;
+	size_t text_size = strlen(text) + 1;
+	struct tm_hit hit = { .size = text_size + sizeof(struct task_record) };
+	void *payload;
 
-	if (IS_ERR(type))
-		return PTR_ERR(type);
-	err = declare(channel, type);
-	if (!err) {
-		struct tm_hit hit = { type->descriptor, text,
-				      strlen(text) + 1 };
+	hit.descriptor = declare_own(channel, &event);
+	if (IS_ERR(hit.descriptor))
+		return PTR_ERR(hit.descriptor);
+	payload = kzalloc(hit.size, GFP_KERNEL);
+	if (!payload)
+		return -ENOMEM;
+	memcpy(payload, text, text_size);
+	if (author)
+		fill_task(payload + text_size, author);
+	hit.payload = payload;
 
-		preempt_disable();
-		record(channel, &hit, NULL);
-		preempt_enable();
-	}
-	tm_type_put(type);
-	return err;
+	preempt_disable();
+	record(channel, &hit, NULL);
+	preempt_enable();
+	kfree(payload);
+	return 0;
 }
 
 /* Context: Under CPU hotplug's lock. */
@@ -291,6 +370,8 @@ struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 			"memory is short, or too fragmented for sub-buffers of this size");
 	err = err ?: tm_context_init(&channel->context, &spec->context, extack);
 	err = err ?: announce(channel);
+	if (!err && session->follow)
+		err = tm_channel_expect_strangers(channel);
 	if (err) {
 		tm_channel_close(channel);
 		tm_channel_free(channel);

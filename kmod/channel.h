@@ -28,6 +28,7 @@ struct tm_channel {
 	char name[TM_NAME_SIZE];
 	struct xarray types; /* by id: all that the log has for this channel */
 	struct tm_hotplug hotplug;
+	const struct tm_descriptor *running; /* of tracemark:running; or NULL */
 	atomic64_t unbuffered; /* events on CPUs that got no ring */
 };
 
@@ -60,6 +61,8 @@ struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 				     struct netlink_ext_ack *extack);
 void tm_channel_close(struct tm_channel *channel);
 void tm_channel_free(struct tm_channel *channel);
-int tm_channel_mark(struct tm_channel *channel, const char *text);
+int tm_channel_expect_strangers(struct tm_channel *channel);
+int tm_channel_mark(struct tm_channel *channel, const char *text,
+		    const struct task_struct *author);
 
 #endif /* _TM_CHANNEL_H */

@@ -239,12 +239,20 @@ int tm_do_event_declare(struct tm_request *request)
 int tm_do_mark(struct tm_request *request)
 {
 	struct tm_channel *channel = tm_session_channel(request->session, 0);
+	struct task_struct *author;
+	int err;
 
 	if (!channel || !tm_session_wants_events(request->session)) {
 		NL_SET_ERR_MSG(request->extack, "the session is not recording");
 		return -EAGAIN;
 	}
-	return tm_channel_mark(channel, get_string(request, TM_A_TEXT));
+	author = request->attrs[TM_A_PID] ?
+			 get_process(tm_request_u32(request, TM_A_PID)) :
+			 get_task_struct(current);
+	err = tm_channel_mark(channel, get_string(request, TM_A_TEXT), author);
+	if (author)
+		put_task_struct(author);
+	return err;
 }
 
 static bool has_what_it_needs(const struct tm_trigger_spec *spec,

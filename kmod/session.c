@@ -19,7 +19,6 @@
 #include "state.h"
 #include "trigger.h"
 
-LIST_HEAD(tm_sessions);
 static u32 last_id;
 
 struct tm_session *tm_session_find(u32 id)
@@ -273,11 +272,14 @@ int tm_session_follow(struct tm_session *session,
 		      struct task_struct **processes, unsigned int count)
 {
 	struct tm_follow *follow = session->follow ?: tm_follow_create();
+	struct tm_channel *channel;
 	unsigned int i;
 	int err = 0;
 
 	if (IS_ERR(follow))
 		return PTR_ERR(follow);
+	tm_for_each_channel(channel, i, session)
+		err = err ?: tm_channel_expect_strangers(channel);
 	for (i = 0; i < count && !err; i++) {
 		u64 pid = processes[i]->tgid;
 

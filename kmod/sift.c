@@ -3,6 +3,7 @@
 #include <linux/threads.h>
 
 #include "sift.h"
+#include "subscriber.h"
 
 static void sift_fields(const struct tm_route *route, const void *payload,
 			size_t size)
@@ -15,16 +16,20 @@ static void sift_fields(const struct tm_route *route, const void *payload,
 
 static bool names_followed_task(const struct tm_sink *sink,
 				const unsigned long *followed,
-				const struct tm_hit *hit)
+				const struct tm_hit *hit, bool *names_idle)
 {
+	bool found = false;
 	struct tm_number tid;
 	unsigned int i;
 
-	for (i = 0; i < sink->nr_tasks; i++)
-		if (tm_input_number(&sink->tasks[i], hit, &tid) &&
-		    tid.bits < PID_MAX_LIMIT && test_bit(tid.bits, followed))
-			return true;
-	return false;
+	for (i = 0; i < sink->nr_tasks; i++) {
+		if (!tm_input_number(&sink->tasks[i], hit, &tid))
+			continue;
+		found |= tid.bits < PID_MAX_LIMIT &&
+			 test_bit(tid.bits, followed);
+		*names_idle |= !tid.bits;
+	}
+	return found;
 }
 
 static noinline void sift(const struct tm_route *route, const void *payload,
@@ -33,12 +38,19 @@ static noinline void sift(const struct tm_route *route, const void *payload,
 	const struct tm_sink *sink = tm_sink_of(route);
 	const unsigned long *followed = READ_ONCE(sink->followed);
 	const struct tm_hit hit = { sink->descriptor, payload, size };
+	bool stranger = followed && !test_bit(current->tgid, followed);
+	bool names_idle = false;
 
-	if (followed && !test_bit(current->tgid, followed) &&
-	    !names_followed_task(sink, followed, &hit))
+	if (stranger && !names_followed_task(sink, followed, &hit, &names_idle))
 		return;
-	if (!sink->filter.tests || tm_filter_accepts(&sink->filter, &hit))
-		sift_fields(route, payload, size);
+	if ((sink->filter.tests && !tm_filter_accepts(&sink->filter, &hit)) ||
+	    !tm_checks_pass(&sink->filter.fields, payload))
+		return;
+	/* A switch from an idle task says all that there is to say of it. */
+	if (stranger && !(names_idle && !current->tgid) &&
+	    sink->subscriber->ops->introduce)
+		sink->subscriber->ops->introduce(sink);
+	sink->take(route, payload, size);
 }
 
 /* For a sink with no filter: the followed tasks' own hits need no sifting. */

@@ -13,9 +13,11 @@ struct tm_subscriber;
 struct tm_subscriber_ops {
 	/* Optional: readies a new sink, and may give it a quicker take. */
 	int (*prepare)(struct tm_sink *sink);
-	/* These two run in the writer's context. The second is optional. */
+	/* These run in the writer's context. All but the first are optional. */
 	void (*deliver)(const struct tm_sink *sink, const struct tm_hit *hit);
 	void (*lose)(const struct tm_sink *sink);
+	/* Comes before a hit of a task that the session does not follow. */
+	void (*introduce)(const struct tm_sink *sink);
 };
 
 /* The order of delivery, by which a trigger's own event is in the trace */

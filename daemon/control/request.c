@@ -199,6 +199,7 @@ static int do_mark(struct call *call)
 			continue;
 		request = kernel_session_request(TM_CMD_MARK, session->id);
 		kernel_put_text(request, TM_A_TEXT, call->keys->text);
+		kernel_put_u32(request, TM_A_PID, call->caller->identity.pid);
 		if (kernel_call(request, NULL, NULL, &call->error))
 			return -call->error.code;
 		marked = true;

@@ -99,7 +99,7 @@ enum tm_command {
 	 * ENOPKG: that module is not loaded.
 	 */
 	TM_CMD_EVENT_DECLARE,
-	/* SESSION, TEXT. Records tracemark:mark in channel 0. */
+	/* SESSION, TEXT, [PID: its author]. Records tracemark:mark in channel 0. */
 	TM_CMD_MARK,
 	/*
 	 * SESSION, ON, ACTION, [DELAY, COUNT] -> TRIGGER. With TM_ON_EVENT:
