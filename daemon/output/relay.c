@@ -277,7 +277,7 @@ static int create_session(struct relay *relay,
 {
 	struct relay_create_session request = {
 		.live_period_us = htobe32(target->live_period_us),
-		.snapshot = htobe32(target->snapshot),
+		.snapshot = htobe32(!relay->indexed),
 	};
 	char trace[128];
 	uint32_t suffix;
@@ -306,7 +306,11 @@ struct output *relay_start(const struct relay_link *link,
 	struct relay opened = {
 		.output = { .ops = &relay_ops, .dir = -1 },
 		.link = *link,
-		.indexed = !target->snapshot,
+		/*
+		 * Only live viewers need an index. With one, Trace Compass
+		 * takes our packets' header for shorter than it is.
+		 */
+		.indexed = target->live_period_us,
 	};
 	struct relay *relay;
 

@@ -21,6 +21,7 @@ enum state_event {
 	DISK,
 	MODULE,
 	END,
+	MISSED, /* no part of a dump, but of its stream */
 	NR_EVENTS
 };
 
@@ -57,6 +58,8 @@ static const struct {
 		       { "address", TM_FIELD_INT, 8, TM_FIELD_HEX, 0 },
 		       { "size", TM_FIELD_INT, 8, 0, 0 } } },
 	[END] = { .name = "end" },
+	[MISSED] = { "tracemark:missed",
+		     { { "total", TM_FIELD_INT, 8, 0, 0 } } },
 };
 
 struct dump {
@@ -72,8 +75,10 @@ struct dump {
 static struct tm_descriptor *describe(enum state_event event)
 {
 	g_autofree char *name =
-		g_strconcat("lttng_statedump_", definitions[event].name, NULL);
-	g_autofree char *full = g_strconcat("tracemark:", name, NULL);
+		g_strconcat(event == MISSED ? "" : "lttng_statedump_",
+			    definitions[event].name, NULL);
+	g_autofree char *full =
+		g_strconcat(event == MISSED ? "" : "tracemark:", name, NULL);
 	const struct tm_field_def *fields = definitions[event].fields;
 	struct tm_descriptor *descriptor;
 	size_t count = 0;
@@ -268,4 +273,18 @@ GPtrArray *statedump_collect(const struct identity *user,
 	for (int i = 0; i < NR_EVENTS; i++)
 		free(dump.events[i]);
 	return dump.packets;
+}
+
+struct tm_packet_header *statedump_missed(const struct tm_log *log,
+					  uint64_t seq,
+					  const struct tm_anchor *now,
+					  uint64_t total)
+{
+	g_autofree struct tm_descriptor *event = describe(MISSED);
+	struct tm_packet_header *packet = g_malloc(PACKET_ROOM);
+
+	tm_builder_begin(packet, log, seq, now);
+	tm_builder_add(packet, PACKET_ROOM, event, now->time,
+		       &(struct tm_value){ .number = total });
+	return packet;
 }

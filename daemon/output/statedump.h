@@ -18,4 +18,10 @@ GPtrArray *statedump_collect(const struct identity *user,
 			     const struct tm_log *log, uint64_t seq,
 			     const struct tm_anchor *now);
 
+/* A packet of the same stream, to g_free(), with a tracemark:missed event */
+struct tm_packet_header *statedump_missed(const struct tm_log *log,
+					  uint64_t seq,
+					  const struct tm_anchor *now,
+					  uint64_t total);
+
 #endif /* TRACECTLD_STATEDUMP_H */

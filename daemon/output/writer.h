@@ -26,6 +26,7 @@ struct writer {
 
 	int state_stream;
 	uint64_t state_seq;
+	uint64_t missed; /* the total that the state stream has */
 };
 
 /* The kind of output that a folder's path or a URL means */

@@ -8,6 +8,7 @@
 #include "message.h"
 #include "output/archive.h"
 #include "session/drain.h"
+#include "session/missed.h"
 #include "session/note.h"
 
 /* For a writer that a flush interrupted; it runs with preemption off. */
@@ -279,7 +280,8 @@ int drain_flush(struct session *session, bool only_idle, struct tm_error *error)
 	}
 	if (err)
 		return err;
-	err = session_read_log(session, error) ?:
+	err = session_read_log(session, error)				  ?:
+		      missed_write(session, session->drain.writer, error) ?:
 		      writer_flush(session->drain.writer, error);
 	heed_damage(session);
 	return err;

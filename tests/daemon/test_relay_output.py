@@ -201,6 +201,8 @@ def test_chunks_and_a_new_daemon_each_start_a_trace(guest, relay):
         {emit("all 1000")}; tracectl stop
     """)
     assert_whole(3000, *relay.fetch())
+    # Given an index, Trace Compass would take our header for 68 bytes.
+    assert guest.run(f"find {STORE} -name '*.idx'").stdout == ""
 
 
 def test_snapshots_and_dumps_go_to_the_relay(guest, relay):
