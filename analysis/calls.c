@@ -116,6 +116,7 @@ static void begin_span(struct tma_span *span, const struct tma_event *event)
 		.begin_ns = raw->time_ns,
 		.type = raw->type,
 		.call.name = raw->type->syscall,
+		.call.entry_tid = event->task ? event->task->tid : 0,
 	};
 }
 
@@ -144,27 +145,6 @@ static bool is_exit_of(const struct tmr_event_type *exit,
 	return exit->syscall == entry->syscall ||
 	       exit->role == TMR_CALL_UNKNOWN ||
 	       (tma_call_is_exec(exit) && tma_call_is_exec(entry));
-}
-
-/* With no switch or exec event to tell, the one thread that can be @leader now */
-static struct task *thread_in_exec(const struct host *host,
-				   const struct task *leader)
-{
-	struct task *found = NULL;
-
-	for (unsigned int i = 0; i < host->in_exec->len; i++) {
-		struct task *task = host->in_exec->pdata[i];
-
-		if (task->public.pid && task->public.pid != leader->public.tid)
-			continue;
-		if (found)
-			return NULL;
-		found = task;
-	}
-	return found && found != leader && (!found->cpu || !leader->cpu) &&
-			       tma_task_call(&found->public) ?
-		       found :
-		       NULL;
 }
 
 static void rename_task(struct task *task, const struct cpu *cpu,
@@ -201,17 +181,6 @@ void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 	bool named = raw->type->context.known[TMR_KEY_COMM];
 	bool matches;
 
-	if (task && !ret && tma_call_is_exec(raw->type) &&
-	    !(call->span.type && tma_call_is_exec(call->span.type))) {
-		struct task *thread = thread_in_exec(host, task);
-		char comm[TMA_COMM_SIZE];
-
-		tma_comm_copy(comm, task->public.comm);
-		if (thread)
-			tma_task_take_over(thread, task, raw->time_ns);
-		if (named)
-			tma_task_set_comm(task, comm);
-	}
 	matches = call->span.type && is_exit_of(raw->type, call->span.type);
 	if (task && !ret && !named &&
 	    (matches ? call->renames : tma_call_renames(raw)))

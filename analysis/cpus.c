@@ -269,7 +269,10 @@ static struct task *note_writer(struct host *host, struct cpu *cpu,
 	if (tmr_event_int(event, TMR_KEY_TID))
 		return tma_task_named(host, cpu, event, TMR_KEY_TID,
 				      TMR_KEY_COMM);
-	return host->public.raw->whole ? find_cause(host, cpu, event) : NULL;
+	return host->public.raw->whole &&
+			       !event->type->payload.known[TMR_KEY_TID] ?
+		       find_cause(host, cpu, event) :
+		       NULL;
 }
 
 void tma_cpu_attribute(struct host *host, struct cpu *cpu,
@@ -278,6 +281,7 @@ void tma_cpu_attribute(struct host *host, struct cpu *cpu,
 	const struct tmr_event *raw = event->raw;
 	enum tmr_event_kind kind = raw->type->kind;
 	struct task *task;
+	bool needed;
 
 	if (!cpu->current && cpu->next.valid)
 		adopt_foresight(host, cpu, raw->time_ns);
@@ -298,9 +302,13 @@ void tma_cpu_attribute(struct host *host, struct cpu *cpu,
 		if (kind == TMR_EVENT_RUNNING)
 			cpu->outsider = task;
 	}
-	if (cpu->current && !cpu->next.valid && raw->ring == cpu->ring &&
-	    !--cpu->unforeseen) {
-		look_ahead(host, cpu, 0, MAX_CHECK);
+	if (!cpu->current || cpu->next.valid || raw->ring != cpu->ring)
+		return;
+	/* Only the next switch tells the name that prctl has set. */
+	needed = kind == TMR_EVENT_SYSCALL_EXIT &&
+		 cpu->current->call.span.type && cpu->current->call.renames;
+	if (needed || !--cpu->unforeseen) {
+		look_ahead(host, cpu, 0, needed ? UINT_MAX : MAX_CHECK);
 		/* This event may be the one that explains a change. */
 		if (kind == TMR_EVENT_EXEC)
 			cpu->next.exec_tid =

@@ -43,6 +43,8 @@ void tma_gap_note(struct host *host, const struct tmr_event *event)
 	int64_t until_ns = event->loss.until_ns;
 
 	host->public.kinds |= ring->kinds;
+	if (host->dumping == ring)
+		host->dumping = NULL;
 	if (!until_ns && ring->kinds & TMR_KIND_BIT(TMR_EVENT_TASK_STATE))
 		tmr_reader_look_ahead(host->reader, foresee_task, host);
 	if (!cpu->ring && ring->kinds & aspect_kinds[ASPECT_SWITCHES])
@@ -63,6 +65,31 @@ void tma_gap_note(struct host *host, const struct tmr_event *event)
 		gap->until_ns = until_ns;
 	gap->due = true;
 	host->gaps_due = true;
+}
+
+/* A stream session dumps the state at each start, so a second dump ends a pause. */
+void tma_gap_dump(struct host *host, const struct tmr_event *event)
+{
+	bool paused = host->dumping == event->ring && host->session_ns;
+
+	host->dumping = event->ring;
+	if (!paused)
+		return;
+	host->public.has_gaps = true;
+	for (int aspect = 0; aspect < NR_ASPECTS; aspect++)
+		host->doubt_ns[aspect] =
+			MAX(host->doubt_ns[aspect], event->time_ns);
+	for (unsigned int i = 0; i < host->cpus->len; i++) {
+		struct cpu *cpu = host->cpus->pdata[i];
+
+		if (!cpu)
+			continue;
+		tma_cpu_lose_track(cpu, host->public.end_ns);
+		cpu->irq.span.type = NULL;
+		cpu->softirq.span.type = NULL;
+		/* The events resume some time after the dump. */
+		cpu->paused = true;
+	}
 }
 
 static void blind(struct host *host, const struct tmr_ring *ring,

@@ -88,10 +88,10 @@ static void track(struct tma_model *model, struct host *host, struct cpu *cpu)
 		tma_phase_wake(cpu, event);
 		break;
 	case TMR_EVENT_FORK:
-		tma_tasks_fork(host, cpu, event);
+		tma_life_fork(host, cpu, event);
 		break;
 	case TMR_EVENT_EXEC:
-		tma_tasks_exec(host, cpu, event);
+		tma_life_exec(host, cpu, event);
 		break;
 	case TMR_EVENT_RENAME:
 		tma_tasks_rename(host, cpu, event);
@@ -104,6 +104,7 @@ static void track(struct tma_model *model, struct host *host, struct cpu *cpu)
 		tma_call_enter(host, cpu, event);
 		break;
 	case TMR_EVENT_SYSCALL_EXIT:
+		tma_life_return(host, event);
 		tma_call_exit(host, cpu, event, &model->call);
 		break;
 	case TMR_EVENT_IRQ_ENTRY:
@@ -133,6 +134,9 @@ static void take_activity(struct tma_model *model, struct host *host,
 	host->public.end_ns = MAX(host->public.end_ns, now_ns);
 	if (host->gaps_due)
 		tma_gaps_apply(host);
+	if (cpu->paused)
+		cpu->switch_ns = MAX(cpu->switch_ns, now_ns);
+	cpu->paused = false;
 
 	if (event->raw->type->kind == TMR_EVENT_SWITCH) {
 		tma_cpu_switch(host, cpu, event);
@@ -169,6 +173,8 @@ int tma_model_next(struct tma_model *model, const struct tma_event **next,
 	if (raw->type->kind == TMR_EVENT_GAP ||
 	    raw->type->kind == TMR_EVENT_LOST)
 		tma_gap_note(host, raw);
+	else if (raw->type->kind == TMR_EVENT_DUMP_START)
+		tma_gap_dump(host, raw);
 	else if (raw->type->kind == TMR_EVENT_TASK_STATE)
 		event->target = &tma_tasks_dumped(host, cpu, raw)->public;
 	else if (tmr_event_is_activity(raw))

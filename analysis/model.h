@@ -104,6 +104,7 @@ struct tma_span {
 		} wake;
 		struct {
 			const char *name;
+			int entry_tid; /* execve may return under another */
 			int64_t ret; /* if it has its end */
 			/* With no end: it was still going on at end_ns. */
 			bool unfinished;

@@ -68,6 +68,7 @@ struct cpu {
 	/* Of the ring that has its switches; NULL if none has */
 	const struct tmr_ring *ring;
 	int64_t switch_ns; /* the latest switch */
+	bool paused; /* it has had no event since the session was restarted */
 	struct foresight next;
 	unsigned int unforeseen; /* events until it is worth looking again */
 	struct task *outsider; /* named by the latest tracemark:running */
@@ -92,6 +93,8 @@ struct host {
 	GHashTable *handlers;
 
 	GHashTable *gaps; /* by ring */
+	const struct tmr_ring
+		*dumping; /* its current file has had a state dump */
 	bool gaps_due; /* some have begun since the latest event */
 	int64_t blind_ns[NR_ASPECTS]; /* when the latest gap on any CPU ends */
 	int64_t doubt_ns
@@ -144,17 +147,18 @@ void tma_comm_copy(char *to, const char *comm);
 void tma_comm_of_path(char *to, const char *path);
 void tma_task_set_comm(struct task *task, const char *comm);
 void tma_task_set_pid(struct task *task, int64_t pid);
+struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
+			      const struct tmr_event *event);
+void tma_tasks_rename(struct host *host, struct cpu *cpu,
+		      struct tma_event *event);
+
+/* lives.c: births, deaths and execve */
 void tma_task_end(struct task *task, int64_t time_ns);
 void tma_task_take_over(struct task *thread, struct task *leader,
 			int64_t time_ns);
-struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
-			      const struct tmr_event *event);
-void tma_tasks_fork(struct host *host, struct cpu *cpu,
-		    struct tma_event *event);
-void tma_tasks_exec(struct host *host, struct cpu *cpu,
-		    struct tma_event *event);
-void tma_tasks_rename(struct host *host, struct cpu *cpu,
-		      struct tma_event *event);
+void tma_life_fork(struct host *host, struct cpu *cpu, struct tma_event *event);
+void tma_life_exec(struct host *host, struct cpu *cpu, struct tma_event *event);
+void tma_life_return(struct host *host, const struct tma_event *event);
 
 /* cpus.c: who is on each CPU */
 struct cpu *tma_cpu_get(struct host *host, unsigned int number);
@@ -201,6 +205,7 @@ void tma_handler_switch(struct cpu *cpu, struct task *prev, struct task *next,
 
 /* gaps.c: what is missing */
 void tma_gap_note(struct host *host, const struct tmr_event *event);
+void tma_gap_dump(struct host *host, const struct tmr_event *event);
 void tma_gaps_apply(struct host *host);
 
 #endif

@@ -18,12 +18,15 @@ static void report_channel(struct json_object *channel, bool flight)
 	uint64_t size = tm_object_number(channel, "buffer_size");
 	const char *name = tm_object_text(channel, "name");
 
-	if (lost)
+	/* A flight recorder overwrites, so no size of buffer loses less. */
+	if (lost && flight)
 		cli_tell(
-			"channel %s lost %s events %s; try --buffer-size %s, or record less with -e or --filter",
+			"channel %s dropped %s events while a crash had frozen it or it was being printed, to keep those from before",
+			name, tm_format_count(lost).text);
+	else if (lost)
+		cli_tell(
+			"channel %s lost %s events because its buffers were full; try --buffer-size %s, or record less with -e or --filter",
 			name, tm_format_count(lost).text,
-			flight ? "while its buffers were held for a dump" :
-				 "because its buffers were full",
 			tm_spell_size(GROWTH * size).text);
 	if (unbuffered)
 		cli_tell(

@@ -80,19 +80,36 @@ static int conclude(const struct recording *recording)
 	return cli_report_outcome(cli_tell, "recorded") | status;
 }
 
-/* Readers learn from the context switches which task caused an event. */
-static bool records_switches(const struct tm_settings *settings)
+static bool names_calls(const struct tm_pattern *pattern)
+{
+	for (unsigned int i = 0; i < pattern->nr_globs; i++)
+		if (g_str_has_prefix(pattern->globs[i], "syscalls:"))
+			return !(pattern->flags & TM_RULE_EXCLUDE);
+	return false;
+}
+
+/*
+ * Readers learn from the context switches which task caused an event. Without
+ * them, the contexts are worth their room where tasks are followed, and where
+ * system calls must be paired.
+ */
+static bool needs_task_contexts(const struct tm_settings *settings,
+				bool follows)
 {
 	struct tm_patterns patterns = { 0 };
-	bool selected = !settings->events->len;
+	bool switches = !settings->events->len, calls = switches;
 
 	for (guint i = 0; i < settings->events->len; i++)
 		tm_patterns_parse(&patterns, settings->events->pdata[i], false,
 				  NULL);
-	selected |= tm_patterns_select(&patterns, "sched:sched_switch",
+	switches |= tm_patterns_select(&patterns, "sched:sched_switch",
 				       TM_SOURCE_WRITTEN);
+	calls |= tm_patterns_select(&patterns, "syscalls:sys_enter_read",
+				    TM_SOURCE_WRITTEN);
+	for (size_t i = 0; i < patterns.count; i++)
+		calls |= names_calls(&patterns.items[i]);
 	tm_patterns_free(&patterns);
-	return selected && !settings->filter;
+	return (!switches || settings->filter) && (follows || calls);
 }
 
 /* Takes over the request, which has the settings. */
@@ -102,9 +119,7 @@ static int begin(struct recording *recording, struct json_object *request,
 	if (recording->workload.pid && !all_tasks)
 		tm_object_append(request, "pids",
 				 json_object_new_int(recording->workload.pid));
-	/* Without pids it would cost the events their fast path. */
-	if (tm_object_get(request, "pids") && !settings->contexts->len &&
-	    !records_switches(settings))
+	if (needs_task_contexts(settings, tm_object_get(request, "pids")))
 		tm_object_append_words(request, "contexts", "tid,comm");
 	if (!settings->output && !settings->url && !access(".", W_OK))
 		tm_object_set_path(request, "output_parent", ".", NULL);
@@ -153,7 +168,7 @@ int cmd_record(int argc, const char **argv)
 	const struct poptOption table[] = {
 		{ "all-tasks", 'a', POPT_ARG_NONE, &all_tasks, 0,
 		  "the whole machine, not only the command", NULL },
-		{ "duration", 'd', POPT_ARG_STRING, &duration, 0,
+		{ "duration", 'd', POPT_ARG_STRING, &duration, CLI_TIME,
 		  "finish after this time, such as 10s", "TIME" },
 		{ "name", 0, POPT_ARG_STRING, &name, 0, "the session's name",
 		  "NAME" },

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Selects events by name, time, task, CPU and host. Losses are shown whatever
- * the names and tasks, since the events that were wanted may be among them.
+ * the names and tasks, since the events that were wanted may be among them, and
+ * so is a crash.
  */
 #include <string.h>
 #include <unistd.h>
@@ -54,18 +55,19 @@ static struct {
 } given;
 
 const struct poptOption selection_options[] = {
-	{ "events", 'e', POPT_ARG_ARGV, &given.events, 0,
+	{ "events", 'e', POPT_ARG_ARGV, &given.events, CLI_LIST,
 	  "only these events, spelt as for enable", "EVENTS" },
 	CLI_EVENT_ALIAS(&given.events),
-	{ "begin", 0, POPT_ARG_STRING, &given.begin, 0,
+	{ "begin", 0, POPT_ARG_STRING, &given.begin, CLI_TIME,
 	  "from this long after the first event (1.5s), or this time of day (14:02:07.5)",
 	  "TIME" },
-	{ "end", 0, POPT_ARG_STRING, &given.end, 0, "up to this time", "TIME" },
-	{ "last", 0, POPT_ARG_STRING, &given.last, 0,
+	{ "end", 0, POPT_ARG_STRING, &given.end, CLI_TIME, "up to this time",
+	  "TIME" },
+	{ "last", 0, POPT_ARG_STRING, &given.last, CLI_TIME,
 	  "only this much of the trace's end", "TIME" },
-	{ "pid", 'p', POPT_ARG_ARGV, &given.pids, 0,
+	{ "pid", 'p', POPT_ARG_ARGV, &given.pids, CLI_PIDS,
 	  "only these processes or threads", "PIDS" },
-	{ "cpu", 0, POPT_ARG_ARGV, &given.cpus, 0,
+	{ "cpu", 0, POPT_ARG_ARGV, &given.cpus, CLI_LIST,
 	  "only these CPUs, such as 0,4-7", "CPUS" },
 	{ "host", 0, POPT_ARG_STRING, &given.host, 0, "only this host",
 	  "HOST" },
@@ -143,9 +145,7 @@ static bool decide(struct selection *selection,
 		   const struct tmr_event_type *type)
 {
 	const struct tm_patterns *patterns = &selection->patterns;
-	bool aside = type->kind == TMR_EVENT_TASK_STATE ||
-		     type->kind == TMR_EVENT_OTHER_STATE ||
-		     type->kind == TMR_EVENT_RUNNING;
+	bool aside = tmr_type_is_state(type) || type->kind == TMR_EVENT_RUNNING;
 	bool shown = (!patterns->count ||
 		      patterns->items[0].flags & TM_RULE_EXCLUDE) &&
 		     (!aside || selection->with_all);
@@ -316,9 +316,9 @@ bool selection_has(struct selection *selection, const struct tma_event *event)
 		passed |= TEST_TIME;
 	if (selection_has_host(raw->host))
 		passed |= TEST_HOST;
-	if (has_cpu(selection, raw->cpu))
+	if (has_cpu(selection, raw->cpu) || raw->type->kind == TMR_EVENT_MISSED)
 		passed |= TEST_CPU;
-	if (raw->type->kind == TMR_EVENT_LOST)
+	if (tmr_event_is_alarm(raw))
 		return passed == (TEST_TIME | TEST_HOST | TEST_CPU);
 	if (!selection->pids->len || has_task(selection->pids, event->task) ||
 	    has_task(selection->pids, event->target))

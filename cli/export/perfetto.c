@@ -17,7 +17,8 @@ struct track {
 	uint64_t uuid; /* 0 until it is described */
 	/* The annotations of the call that was entered at call_ns */
 	GString *arguments;
-	int64_t call_ns;
+	int64_t call_ns; /* 0 once the call is written */
+	int tid;
 	unsigned int functions; /* slices that are open */
 };
 
@@ -30,6 +31,7 @@ struct machine {
 	GPtrArray *cpus;
 	GHashTable
 		*pids; /* of the processes that have a thread in the export */
+	GHashTable *heirs; /* tracks of threads that execve gave another tid */
 };
 
 struct exporter {
@@ -37,6 +39,7 @@ struct exporter {
 	GString *out;
 	GString *notes; /* the annotations of the event in hand */
 	uint64_t tracks;
+	uint64_t call_track; /* of the call that the event in hand ends */
 };
 
 /* Perfetto needs the release to know what a task's state means. */
@@ -164,6 +167,10 @@ static void put_annotations(GString *out, const struct tmr_event *event)
 	for (unsigned int i = 0; i < fields->count; i++)
 		annotate(out, &fields->at[i],
 			 tmr_event_value(event, &fields->at[i]));
+	if (event->type->kind == TMR_EVENT_CRASH)
+		annotate(out, &(struct tmr_field){ .name = "message" },
+			 (struct tmr_value){ TMR_VALUE_STRING,
+					     .text = event->message });
 	if (event->type->kind != TMR_EVENT_LOST)
 		return;
 	annotate(out, &(struct tmr_field){ .name = "events" },
@@ -217,21 +224,32 @@ static void keep_arguments(struct track *track, const struct tmr_event *entry)
 	track->call_ns = entry->time_ns;
 }
 
-/* The exit event, which follows, ends the slice. */
+/*
+ * The exit event, which follows, ends the slice. An execve that changes its tid
+ * stays on the track where it began, since the leader's has calls of its own.
+ */
 static void put_call(struct exporter *export, const struct tma_span *call)
 {
-	const struct track *track =
-		get_track(export, call->host, call->cpu, call->task);
+	struct machine *machine = call->host->user;
+	struct track *track =
+		g_hash_table_lookup(machine->heirs, &call->call.entry_tid);
 	bool slice = call->has_end || call->call.unfinished;
+	bool moved = track && track->call_ns == call->begin_ns;
 
-	if (call->has_begin)
-		put_slice(export->out, call->host, track,
-			  (struct slice){
-				  slice ? TYPE_SLICE_BEGIN : TYPE_INSTANT,
+	if (!call->has_begin)
+		return;
+	if (!moved)
+		track = get_track(export, call->host, call->cpu, call->task);
+	put_slice(export->out, call->host, track,
+		  (struct slice){ slice ? TYPE_SLICE_BEGIN : TYPE_INSTANT,
 				  call->begin_ns, "syscall", call->type->name,
 				  track->call_ns == call->begin_ns ?
 					  track->arguments :
 					  NULL });
+	export->call_track = track->uuid;
+	track->call_ns = 0;
+	if (moved)
+		g_hash_table_remove(machine->heirs, &call->call.entry_tid);
 }
 
 static void put_exit(struct exporter *export, const struct tma_event *event,
@@ -249,7 +267,9 @@ static void put_exit(struct exporter *export, const struct tma_event *event,
 		slice.category = "syscall";
 		slice.name = name;
 	}
-	put_slice(export->out, event->host, track, slice);
+	put_slice(export->out, event->host,
+		  name ? track : &(struct track){ .uuid = export->call_track },
+		  slice);
 }
 
 /*
@@ -382,15 +402,26 @@ static void clear_track(struct track *track)
 		g_string_free(track->arguments, TRUE);
 }
 
+static void free_track(void *track)
+{
+	clear_track(track);
+	g_free(track);
+}
+
 static void end_task(struct tma_task *task, void *data)
 {
 	struct machine *machine = task->host->user;
 	struct exporter *export = data;
+	struct track *track = task->user;
 
 	if (g_hash_table_remove(machine->pids, &task->tid) || task->user)
 		sched_put_names(export->out, task);
-	clear_track(task->user);
-	g_free(task->user);
+	if (track && track->call_ns) {
+		track->tid = task->tid;
+		g_hash_table_replace(machine->heirs, &track->tid, track);
+	} else {
+		free_track(track);
+	}
 }
 
 static void begin_machine(GString *out, struct tma_host *host)
@@ -400,6 +431,8 @@ static void begin_machine(GString *out, struct tma_host *host)
 	machine->cpus = g_ptr_array_new_with_free_func(g_free);
 	machine->pids =
 		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
+	machine->heirs = g_hash_table_new_full(g_int_hash, g_int_equal, NULL,
+					       free_track);
 	host->user = machine;
 	if (selection_has_host(host->raw))
 		put_host(out, host);
@@ -419,6 +452,7 @@ static void end_machine(GString *out, struct tma_host *host)
 	}
 	g_ptr_array_unref(machine->cpus);
 	g_hash_table_destroy(machine->pids);
+	g_hash_table_destroy(machine->heirs);
 	g_free(machine);
 }
 
@@ -428,7 +462,7 @@ int perfetto_write(struct tmr_reader *reader, struct selection *selection,
 	unsigned int hosts = tmr_reader_hosts(reader)->len;
 	g_autoptr(GString) out = g_string_new(NULL);
 	g_autoptr(GString) notes = g_string_new(NULL);
-	struct exporter export = { selection, out, notes, 0 };
+	struct exporter export = { selection, out, notes, 0, 0 };
 	struct tma_model *model = tma_model_new(
 		reader, &(struct tma_observer){ put_span, end_task, &export });
 	const struct tma_event *event;

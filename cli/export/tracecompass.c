@@ -89,7 +89,7 @@ static bool is_wanted(struct selection *selection,
 {
 	enum tmr_event_kind kind = event->raw->type->kind;
 
-	return event->host->user &&
+	return event->host->user && kind != TMR_EVENT_CRASH &&
 	       (selection_has(selection, event) ||
 		tmr_event_is_state(event->raw)) &&
 	       !(kind == TMR_EVENT_WAKEUP &&

@@ -256,6 +256,13 @@ static void put_notes(json_object *notes, const struct host_stats *stats)
 {
 	const struct tma_host *host = stats->host;
 
+	if (stats->crash) {
+		g_autofree char *note = g_strdup_printf(
+			"The kernel crashed, and 'tracectl view' has its message: %s",
+			stats->crash);
+
+		json_object_array_add(notes, json_object_new_string(note));
+	}
 	if (!host->raw->whole)
 		json_object_array_add(
 			notes,
@@ -265,7 +272,7 @@ static void put_notes(json_object *notes, const struct host_stats *stats)
 		json_object_array_add(
 			notes,
 			json_object_new_string(
-				"Some CPUs have events for only a part of the time, as when a ring has wrapped, so counts and sums leave out the rest."));
+				"Some CPUs have events for only a part of the time, as when a ring has wrapped or the session was stopped, so counts and sums leave out the rest."));
 	add_note(
 		notes, stats->calls_by_cpu,
 		"system calls of unknown tasks were paired with their results by CPU; to name the tasks, record with --context tid,comm.");

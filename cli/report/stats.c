@@ -156,7 +156,8 @@ void stats_add_span(const struct tma_span *span)
 
 static void add_loss(struct host_stats *stats, const struct tmr_event *event)
 {
-	const char *stream = event->ring->name;
+	bool missed = event->type->kind == TMR_EVENT_MISSED;
+	const char *stream = missed ? "missed by probes" : event->ring->name;
 	struct loss_stats *sum = g_hash_table_lookup(stats->losses, stream);
 
 	if (!sum) {
@@ -167,7 +168,14 @@ static void add_loss(struct host_stats *stats, const struct tmr_event *event)
 	}
 	sum->events += (int64_t)event->loss.events;
 	sum->packets += (int64_t)event->loss.packets;
-	get_cpu(stats, event->cpu);
+	if (!missed)
+		get_cpu(stats, event->cpu);
+}
+
+static void add_crash(struct host_stats *stats, const struct tmr_event *event)
+{
+	g_free(stats->crash);
+	stats->crash = g_strndup(event->message, strcspn(event->message, "\n"));
 }
 
 void stats_add_event(const struct tma_event *event)
@@ -176,7 +184,9 @@ void stats_add_event(const struct tma_event *event)
 	const struct tmr_event *raw = event->raw;
 	struct cpu_stats *cpu;
 
-	if (raw->type->kind == TMR_EVENT_LOST)
+	if (raw->type->kind == TMR_EVENT_CRASH)
+		add_crash(stats, raw);
+	else if (tmr_event_is_alarm(raw))
 		add_loss(stats, raw);
 	if (!raw->type->recorded)
 		return;
@@ -274,5 +284,6 @@ void stats_free(void *data)
 	g_ptr_array_unref(stats->interrupts);
 	g_hash_table_destroy(stats->losses);
 	histogram_clear(&stats->wakeups);
+	g_free(stats->crash);
 	g_free(stats);
 }

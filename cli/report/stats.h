@@ -73,6 +73,7 @@ struct host_stats {
 
 	GPtrArray *tasks; /* those that have ended */
 	int64_t other_tasks, other_cpu_ns; /* the least busy of them */
+	char *crash; /* the first line of the latest oops or panic; or NULL */
 	int64_t calls_by_cpu; /* paired so, as their task is unknown */
 };
 

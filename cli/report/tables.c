@@ -245,6 +245,13 @@ static void print_heading(FILE *file, const json_object *host)
 	fputc('\n', file);
 }
 
+static void print_note(FILE *file, json_object *note)
+{
+	fputs("Note: ", file);
+	tm_text_print(file, json_object_get_string(note));
+	fputc('\n', file);
+}
+
 static void print_host(struct output *out, json_object *host)
 {
 	json_object *latency = json_object_object_get(host, "wakeups");
@@ -256,9 +263,7 @@ static void print_host(struct output *out, json_object *host)
 		json_object_array_add(one_row, json_object_get(latency));
 	print_heading(out->file, host);
 	for (size_t i = 0; i < json_object_array_length(notes); i++)
-		fprintf(out->file, "Note: %s\n",
-			json_object_get_string(
-				json_object_array_get_idx(notes, i)));
+		print_note(out->file, json_object_array_get_idx(notes, i));
 	print_table(out, &losses, json_object_object_get(host, "losses"));
 	print_table(out, &cpus, json_object_object_get(host, "cpus"));
 	print_table(out, &tasks, json_object_object_get(host, "tasks"));

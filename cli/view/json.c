@@ -84,6 +84,13 @@ static void append_loss(struct printer *printer, const struct tmr_event *event)
 	g_string_append_c(printer->out, '}');
 }
 
+static void append_crash(struct printer *printer, const struct tmr_event *event)
+{
+	append(printer->out, ",\"fields\":{\"message\":");
+	append_string(printer, event->message);
+	g_string_append_c(printer->out, '}');
+}
+
 void print_json(struct printer *printer, const struct tma_event *known)
 {
 	const struct tmr_event *event = known->raw;
@@ -97,6 +104,8 @@ void print_json(struct printer *printer, const struct tma_event *known)
 	append_string(printer, event->type->name);
 	if (event->type->kind == TMR_EVENT_LOST)
 		append_loss(printer, event);
+	else if (event->type->kind == TMR_EVENT_CRASH)
+		append_crash(printer, event);
 	else
 		append_fields(printer, event, false);
 	if (event->type->context.count)

@@ -40,6 +40,8 @@ static const char *event_color(const struct tmr_event_type *type)
 {
 	switch (type->kind) {
 	case TMR_EVENT_LOST:
+	case TMR_EVENT_MISSED:
+	case TMR_EVENT_CRASH:
 		return RED;
 	case TMR_EVENT_MARKER:
 		return MAGENTA;
@@ -103,7 +105,7 @@ static void begin_line(struct printer *printer, const struct tma_event *known)
 	append_number(line, event->cpu, 10, 3, '0');
 	append(line, "] ");
 	paint(printer, PLAIN CYAN);
-	if (event->type->kind == TMR_EVENT_LOST || tmr_event_is_state(event))
+	if (!tmr_event_is_activity(event))
 		pad(line, 0, TASK_WIDTH);
 	else
 		append_task(line, known);
@@ -119,8 +121,7 @@ static void append_event_name(struct printer *printer,
 		paint(printer, event_color(type));
 	used = append_text(printer->out, type->name);
 	paint(printer, PLAIN);
-	if (type->payload.count || type->format ||
-	    type->kind == TMR_EVENT_LOST ||
+	if (type->payload.count || type->format || !type->recorded ||
 	    type->kind == TMR_EVENT_SYSCALL_ENTRY)
 		pad(printer->out, used, EVENT_WIDTH);
 }
@@ -143,6 +144,29 @@ static void append_loss(struct printer *printer, const struct tmr_event *event)
 	append(line, " lost from ");
 	append_text(line, event->ring->name);
 	paint(printer, PLAIN);
+}
+
+static void append_missed(struct printer *printer,
+			  const struct tmr_event *event)
+{
+	paint(printer, RED);
+	g_string_append_printf(
+		printer->out,
+		"probes have missed %s hits since the session began",
+		tm_format_count(tmr_event_int(event, TMR_KEY_TOTAL)).text);
+	paint(printer, PLAIN);
+}
+
+static void append_crash(struct printer *printer, const char *message)
+{
+	g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+
+	paint(printer, RED);
+	for (char **line = lines; *line; line++) {
+		append(printer->out, line == lines ? "" : "\n        ");
+		append_text(printer->out, *line);
+		paint(printer, PLAIN);
+	}
 }
 
 static void append_return(struct printer *printer,
@@ -293,6 +317,12 @@ static void append_event(struct printer *printer, const struct tma_event *known)
 	append_event_name(printer, event->type);
 	if (kind == TMR_EVENT_LOST) {
 		append_loss(printer, event);
+	} else if (event->type->note && known->task) {
+		append_payload_field(line, event, 0);
+	} else if (kind == TMR_EVENT_MISSED) {
+		append_missed(printer, event);
+	} else if (kind == TMR_EVENT_CRASH) {
+		append_crash(printer, event->message);
 	} else if (kind == TMR_EVENT_SYSCALL_ENTRY) {
 		g_string_append_c(line, '(');
 		append_payload(line, event, ", ");

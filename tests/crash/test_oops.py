@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Failures that the kernel survives: the daemon writes the dump."""
 
+import json
+import subprocess
+
 import pytest
 from crashing import (
     PAIR,
@@ -27,7 +30,7 @@ BUG = "kernel BUG at"
 
 
 @pytest.mark.smoke
-def test_each_oops_leaves_a_dump_and_recording_goes_on(boot, share, platform):
+def test_each_oops_leaves_a_dump_and_recording_goes_on(boot, share, platform, tracectl):
     guest = boot()
     start_session(guest)
     seen = []
@@ -44,6 +47,14 @@ def test_each_oops_leaves_a_dump_and_recording_goes_on(boot, share, platform):
         message = (seen[-1] / "extra/kmsg").read_text()
         assert report in message
         assert "[tm_test_crash]" in message
+
+        shown = subprocess.check_output([tracectl, "view", "--json", seen[-1]])
+        events = [json.loads(line) for line in shown.splitlines()]
+        *_, step, oops = (
+            e for e in events if e["event"] in (STEP, PAIR, "tracemark:oops")
+        )
+        assert report in oops["fields"]["message"].splitlines()[0]
+        assert oops["cpu"] == step["cpu"]
 
     # The printing of the BUG caused more events than a ring holds, unless a
     # thread did that printing later.

@@ -133,7 +133,7 @@ class Trace:
         self.folder = Path(folder)
         self.host, self.session = host, session
         self.context, self.skew_ns = context, skew_ns
-        self.followed = ""
+        self.followed, self.mode = "", "flight"
         self.events = dict(EVENTS)
         self.streams = defaultdict(Stream)
 
@@ -212,6 +212,7 @@ class Trace:
             f"packet.header := struct {{ {header} }}; }};",
             f'env {{ tracer_name = "tracemark"; hostname = "{self.host}";',
             f'followed_pids = "{self.followed}";' if self.followed else "",
+            f'session_mode = "{self.mode}";',
             'kernel_release = "6.12.0"; };',
             f"clock {{ name = c; freq = 1000000000; offset_s = {seconds};",
             f"offset = {rest}; absolute = TRUE; }};",
@@ -230,7 +231,7 @@ class Trace:
             name = key.partition("/")[0]
             lines += [
                 f'event {{ name = "{name}"; id = {number};',
-                f"stream_id = {255 if 'statedump' in name else 0};",
+                f"stream_id = {255 if re.search('statedump|:missed', name) else 0};",
                 f'model.emf.uri = "tracemark:{full_name}";',
                 f"fields := {_declare(spec)}; }};",
             ]

@@ -83,9 +83,8 @@ def test_view_shows_calls_as_they_were_written(reader, known, platform):
     unit = "[um]s" if platform.name == "debug" else "us"
     lines = reader.lines(known / "followed", "-e", "syscalls:openat")
     tasks = by("comm", reader.report(known / "followed")["hosts"][0]["tasks"])
-    # Its new name shows only from its next switch, which may come later.
     assert re.fullmatch(
-        rf"(caller|known_load)-{tasks['caller']['tid']} "
+        rf"caller-{tasks['caller']['tid']} "
         r'(compat_)?sys_openat \(dfd=AT_FDCWD, filename="/absent", '
         rf"flags=O_WRONLY\|O_APPEND\|O_CLOEXEC, mode=0\) = -2 ENOENT <.* {unit}>",
         lines[-1],
@@ -107,6 +106,32 @@ def test_hostile_names_of_real_tasks_stay_text(reader, known, tmp_path):
     events = [event for packet in packets for event in packet.ftrace_events.event]
     assert names < {event.sched_switch.prev_comm for event in events}
     assert sum(p.track_event.name.endswith("sys_getpriority") for p in packets) == 1000
+
+
+@pytest.mark.parametrize("scope", ["followed", "whole"])
+def test_perfetto_has_the_reports_names_states_and_times(
+    reader, known, perfetto, scope
+):
+    query = perfetto(known / scope)
+    tasks = by("comm", reader.report(known / scope)["hosts"][0]["tasks"])
+    for name in ("sleeper", "spinner", "starved", "caller"):
+        task = tasks[name]
+        thread = f"from thread t join process p using (upid) where tid = {task['tid']}"
+        assert query(f"select t.name, p.name {thread}") == [(name, name)]
+        states = dict(
+            query(
+                "select substr(state, 1, 2), sum(dur) from thread_state"
+                f" where dur > 0 and utid = (select utid {thread}) group by 1"
+            )
+        )
+        assert states["Ru"] == task["cpu_ns"]
+        assert states.get("S", 0) + states.get("D", 0) == task["sleep_ns"]
+        # Perfetto takes a task for runnable from its fork, before it is woken.
+        assert states["R"] + states.get("R+", 0) == task["wait_ns"] + task["off_cpu_ns"]
+    ((busy,),) = query("select sum(dur) from sched where utid and dur > 0")
+    assert busy == sum(
+        c["busy_ns"] for c in reader.report(known / scope)["hosts"][0]["cpus"]
+    )
 
 
 FOLLOW = """
@@ -189,7 +214,10 @@ def test_real_functions_nest_and_real_flags_have_names(guest, share, reader):
         timeout=1200,
     )
     graph = reader.run("view", share / "trace", "-e", "function:*").stdout
-    call = r"\| vfs_read\(\) \{\n.* [num]s \|   read_zero\(\); /\* = 1 \*/\n.* [num]s \| \} /\* vfs"
+    call = (
+        r"\| vfs_read\(\) \{\n.* [num]s \|   read_zero\(\); /\* = 1 \*/\n"
+        r".* [num]s \| \} /\* vfs"
+    )
     assert len(re.findall(call, graph)) == 3, graph
     allocations = reader.run("view", share / "trace", "-e", "kmalloc").stdout
     assert re.search(r"call_site=\w+\+0x\w+ .* gfp_flags=GFP_KERNEL", allocations)

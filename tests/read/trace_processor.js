@@ -26,7 +26,7 @@ globalThis.XMLHttpRequest = class {
     this.response = fs.readFileSync(path.join(folder, this.name));
   }
 };
-console.log = console.error;
+console.log = console.warn = () => {};
 vm.runInThisContext(fs.readFileSync(path.join(folder, "engine_bundle.js"), "utf8"));
 
 const port = { postMessage: (reply) => stdout.write(reply) };

@@ -18,6 +18,8 @@ enum tmr_event_kind {
 	TMR_EVENT_OTHER,
 	TMR_EVENT_LOST, /* not recorded: stands for what is missing */
 	TMR_EVENT_GAP, /* the same where nothing counts as lost; never shown */
+	TMR_EVENT_CRASH, /* not recorded: an oops or a panic */
+	TMR_EVENT_MISSED, /* hits of probes, lost at no known time or place */
 	TMR_EVENT_MARKER,
 	TMR_EVENT_SWITCH,
 	TMR_EVENT_WAKING,
@@ -36,6 +38,7 @@ enum tmr_event_kind {
 	TMR_EVENT_SYSCALL_EXIT,
 	TMR_EVENT_FUNCTION_ENTRY,
 	TMR_EVENT_FUNCTION_EXIT,
+	TMR_EVENT_DUMP_START,
 	TMR_EVENT_TASK_STATE,
 	TMR_EVENT_OTHER_STATE,
 };
@@ -70,6 +73,7 @@ enum tmr_key {
 	TMR_KEY_NEXT_TID,
 	TMR_KEY_NEXT_COMM,
 	TMR_KEY_NEXT_PRIO,
+	TMR_KEY_TOTAL,
 	TMR_KEY_PPID,
 	TMR_KEY_OLD_TID,
 	TMR_KEY_NEWCOMM,
@@ -136,7 +140,8 @@ struct tmr_event_type {
 /*
  * A loss or a gap comes where it begins: from its event's time up to until_ns,
  * some of its ring's events may be missing. until_ns is INT64_MAX if a later
- * gap will tell, and 0 in a gap that merely opens a file.
+ * gap will tell, and 0 in a gap that merely opens a file. A crash lasts until the
+ * session froze. Missed hits have only their number.
  */
 struct tmr_loss {
 	int64_t until_ns;
@@ -158,7 +163,8 @@ struct tmr_event {
 	const struct tmr_ring *ring;
 	struct tmr_host *host;
 	struct tmr_extras *extras; /* see extras.h */
-	struct tmr_loss loss; /* of a TMR_EVENT_LOST or a TMR_EVENT_GAP */
+	struct tmr_loss loss;
+	const char *message; /* the kernel's lines on a crash */
 
 	const struct bt_field *payload;
 	const struct bt_field *context;
@@ -187,16 +193,31 @@ const char *tmr_event_text(const struct tmr_event *event, enum tmr_key key);
 const struct tmr_field *tmr_fields_find(const struct tmr_fields *fields,
 					const char *name);
 
+static inline bool tmr_type_is_state(const struct tmr_event_type *type)
+{
+	return type->kind == TMR_EVENT_DUMP_START ||
+	       type->kind == TMR_EVENT_TASK_STATE ||
+	       type->kind == TMR_EVENT_OTHER_STATE;
+}
+
 static inline bool tmr_event_is_state(const struct tmr_event *event)
 {
-	return event->type->kind == TMR_EVENT_TASK_STATE ||
-	       event->type->kind == TMR_EVENT_OTHER_STATE;
+	return tmr_type_is_state(event->type);
+}
+
+/* What a reader is told whichever events and tasks they ask for */
+static inline bool tmr_event_is_alarm(const struct tmr_event *event)
+{
+	return event->type->kind == TMR_EVENT_LOST ||
+	       event->type->kind == TMR_EVENT_MISSED ||
+	       event->type->kind == TMR_EVENT_CRASH;
 }
 
 /* A state dump can come long before the first of these, or after the last. */
 static inline bool tmr_event_is_activity(const struct tmr_event *event)
 {
-	return event->type->recorded && !tmr_event_is_state(event);
+	return event->type->recorded && !tmr_event_is_state(event) &&
+	       !tmr_event_is_alarm(event);
 }
 
 static inline bool tmr_event_is_function(const struct tmr_event *event)

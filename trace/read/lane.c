@@ -55,6 +55,19 @@ static uint64_t lost_by_first_packet(const struct tmr_lane *lane,
 		       lost;
 }
 
+/*
+ * A chunk has all that follows its state dump, though a quiet CPU's first packet
+ * may begin much later.
+ */
+static int64_t gap_end(const struct tmr_lane *lane)
+{
+	const struct tmr_stream *stream = lane->stream;
+
+	return stream->source->streamed && !stream->span->from ?
+		       MIN(stream->begin_ns, stream->source->dump_ns) :
+		       stream->begin_ns;
+}
+
 void tmr_lane_enter(struct tmr_lane *lane)
 {
 	struct tmr_stream *stream = g_queue_pop_head(&lane->waiting);
@@ -71,7 +84,7 @@ void tmr_lane_enter(struct tmr_lane *lane)
 	/* What a ring overwrote before the first file is missing, but no loss. */
 	lane->lost_packets = lane->started ? missing : 0;
 	stream->first_lost = lost_by_first_packet(lane, span);
-	set_gap(lane, stream->source->begin_ns, missing ? stream->begin_ns : 0);
+	set_gap(lane, stream->source->begin_ns, missing ? gap_end(lane) : 0);
 
 	if (!lane->overlaps || span->first.cycles < lane->begin_cycles)
 		lane->begin_cycles = span->first.cycles;
@@ -86,6 +99,28 @@ static bool is_news(const struct tmr_lane *lane, const struct tmr_entry *entry)
 	return !lane->overlaps || entry->cycles < lane->repeat_begin ||
 	       entry->cycles >
 		       (entry->message ? lane->repeat_event : lane->repeat_end);
+}
+
+/* A CPU records nothing once it has crashed. */
+static void set_crash(struct tmr_lane *lane)
+{
+	g_autofree struct tmr_crash *crash =
+		g_steal_pointer(&lane->stream->crash);
+
+	set_gap(lane, MAX(crash->begin_ns, lane->event_ns), crash->end_ns);
+	lane->event.type = tmr_types_crash(lane->types, crash->panic);
+	lane->event.message = crash->message;
+	g_free(lane->message);
+	lane->message = crash->message;
+}
+
+/* Each chunk and snapshot repeats the total since the session began. */
+static void count_missed(struct tmr_lane *lane)
+{
+	uint64_t total = tmr_event_int(&lane->event, TMR_KEY_TOTAL);
+
+	lane->event.loss.events = total - MIN(total, lane->missed);
+	lane->missed = MAX(lane->missed, total);
 }
 
 int tmr_lane_next(struct tmr_lane *lane, struct tm_error *error)
@@ -105,24 +140,34 @@ int tmr_lane_next(struct tmr_lane *lane, struct tm_error *error)
 	do {
 		got = tmr_stream_next(stream, lane->types, &entry, error);
 	} while (got > 0 && !is_news(lane, entry));
+	if (!got && stream->crash) {
+		set_crash(lane);
+		return 1;
+	}
 	if (got <= 0)
 		return got;
-	if (entry->message)
-		lane->event_cycles = MAX(lane->event_cycles, entry->cycles);
 	set_event(&lane->event, entry);
+	if (!entry->message)
+		return 1;
+	lane->event_cycles = MAX(lane->event_cycles, entry->cycles);
+	lane->event_ns = entry->time_ns;
+	if (entry->type->kind == TMR_EVENT_MISSED)
+		count_missed(lane);
 	return 1;
 }
 
 /*
- * A file that ends with an event was recovered, and its CPU did nothing more.
- * Any other was closed, copied or torn while the trace's other files went on.
+ * A snapshot copies its rings one after another, and ends each open packet at
+ * that moment. Any other file that is whole ends where its CPU fell silent.
  */
 static bool is_cut_off(const struct tmr_lane *lane)
 {
 	const struct tmr_span *span = lane->stream->span;
 
 	return span->to < span->file_size ||
-	       lane->event_cycles < span->last.cycles;
+	       (!lane->stream->source->streamed &&
+		span->events_end == span->last.cycles &&
+		lane->event_cycles < span->last.cycles);
 }
 
 bool tmr_lane_leave(struct tmr_lane *lane, const struct tmr_span *next)

@@ -5,8 +5,8 @@
 #ifndef TMR_LANE_H
 #define TMR_LANE_H
 
+#include "read/crash.h"
 #include "read/reader.h"
-#include "read/source.h"
 
 struct tmr_lane {
 	struct tmr_event event; /* its next */
@@ -15,10 +15,13 @@ struct tmr_lane {
 	struct tmr_stream *stream; /* NULL between files */
 	GQueue waiting; /* streams of later chunks */
 	bool merging; /* for reader.c: it has an event */
+	char *message; /* of its latest crash */
 
 	/* The rest belongs to lane.c. */
 	bool opening; /* nothing of the stream has been taken yet */
 	uint64_t lost_packets; /* before the stream, and not yet reported */
+	uint64_t missed; /* the session's total so far */
+	int64_t event_ns; /* of the latest event */
 	bool started;
 	uint64_t begin_cycles; /* of all that has been read */
 	struct tmr_packet_mark end;

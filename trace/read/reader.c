@@ -147,6 +147,7 @@ static void free_lane(void *data)
 	struct tmr_lane *lane = data;
 
 	g_queue_clear(&lane->waiting);
+	g_free(lane->message);
 	g_free(lane);
 }
 
@@ -221,6 +222,31 @@ static void note_session(struct tmr_reader *reader,
 	host->session = source->session;
 }
 
+/* A crash goes with a stream of its CPU, or else with the one that ends last. */
+static void place_crash(const struct tmr_source *source)
+{
+	struct tmr_stream *best = NULL;
+	struct tmr_crash crash;
+
+	if (!tmr_crash_find(source, &crash))
+		return;
+	for (unsigned int i = 0; i < source->streams->len; i++) {
+		struct tmr_stream *stream = source->streams->pdata[i];
+		bool here = (int)stream->span->cpu == crash.cpu;
+		bool best_here = best && (int)best->span->cpu == crash.cpu;
+
+		if (strcmp(stream->span->name, TMR_STATE_STREAM) != 0 &&
+		    (!best || here > best_here ||
+		     (here == best_here &&
+		      stream->span->events_end > best->span->events_end)))
+			best = stream;
+	}
+	if (best)
+		best->crash = g_memdup2(&crash, sizeof(crash));
+	else
+		g_free(crash.message);
+}
+
 static int begin_source(struct tmr_reader *reader, struct tm_error *error)
 {
 	struct tmr_source *source = g_queue_pop_head(&reader->pending);
@@ -232,6 +258,7 @@ static int begin_source(struct tmr_reader *reader, struct tm_error *error)
 	tmr_extras_move(get_extras(reader, source), source->dir);
 	g_ptr_array_sort(source->streams, compare_streams);
 	source->live_streams = source->streams->len;
+	place_crash(source);
 
 	for (unsigned int i = 0; i < source->streams->len; i++) {
 		struct tmr_stream *stream = source->streams->pdata[i];

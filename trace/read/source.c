@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "ctf/drift.h"
+#include "read/crash.h"
 #include "read/source.h"
 
 #define SPARE_FILES 4
@@ -53,6 +54,42 @@ static int fail_from_babeltrace(const struct tmr_source *source,
 	if (why)
 		bt_error_release(why);
 	return -1;
+}
+
+static void put_message(void *message)
+{
+	bt_message_put_ref(message);
+}
+
+static struct tmr_stream *new_stream(struct tmr_source *source)
+{
+	struct tmr_stream *stream = g_new0(struct tmr_stream, 1);
+
+	stream->source = source;
+	stream->batch = g_ptr_array_new_with_free_func(put_message);
+	stream->types = g_ptr_array_new();
+	stream->queue = g_array_new(FALSE, FALSE, sizeof(struct tmr_entry));
+	return stream;
+}
+
+static void free_stream(void *data)
+{
+	struct tmr_stream *stream = data;
+
+	for (unsigned int i = 0; i < stream->queue->len; i++)
+		bt_message_put_ref(
+			g_array_index(stream->queue, struct tmr_entry, i)
+				.message);
+	stream->source->queued -= stream->queue->len;
+	g_array_unref(stream->queue);
+	g_ptr_array_unref(stream->batch);
+	g_ptr_array_unref(stream->types);
+	bt_message_iterator_put_ref(stream->iterator);
+	if (stream->crash)
+		g_free(stream->crash->message);
+	g_free(stream->crash);
+	g_free(stream->damage);
+	g_free(stream);
 }
 
 static struct tmr_source *source_of(bt_self_component_sink *sink)
@@ -199,14 +236,14 @@ static bool build_graph(struct tmr_source *source, const char *dir)
 	const bt_component_sink *sink;
 	uint64_t ports;
 
-	source->streams = g_ptr_array_new_with_free_func(tmr_stream_free);
+	source->streams = g_ptr_array_new_with_free_func(free_stream);
 	source->graph = bt_graph_create(0);
 	ctf = source->graph ? add_ctf(source->graph, dir) : NULL;
 	if (!ctf)
 		return false;
 	ports = bt_component_source_get_output_port_count(ctf);
 	for (uint64_t i = 0; i < ports; i++)
-		g_ptr_array_add(source->streams, tmr_stream_new(source));
+		g_ptr_array_add(source->streams, new_stream(source));
 	sink = add_sink(source);
 	for (uint64_t i = 0; sink && i < ports; i++)
 		if (bt_graph_connect_ports(
@@ -309,7 +346,9 @@ static int take_times(struct tmr_stream *stream, const bt_clock_class *clock,
 	stream->end_ns = ns[1];
 	source->begin_ns = MIN(source->begin_ns, ns[0]);
 	source->end_ns = MAX(source->end_ns, ns[1]);
-	if (span->events_end && strcmp(span->name, TMR_STATE_STREAM) != 0) {
+	if (!strcmp(span->name, TMR_STATE_STREAM)) {
+		source->dump_ns = ns[0];
+	} else if (span->events_end) {
 		source->events_begin_ns = MIN(source->events_begin_ns, ns[2]);
 		source->events_end_ns = MAX(source->events_end_ns, ns[3]);
 	}
@@ -353,6 +392,8 @@ static int start_stream(struct tmr_stream *stream, struct tm_error *error)
 		take_shortfalls(source, class);
 	source->hostname = environment(trace, "hostname", "unknown");
 	source->kernel_release = environment(trace, "kernel_release", "");
+	source->streamed =
+		!strcmp(environment(trace, "session_mode", ""), "stream");
 	source->followed = environment(trace, "followed_pids", "");
 	source->session = g_intern_string(session);
 	return take_times(stream, clock, error);
@@ -409,6 +450,7 @@ struct tmr_source *tmr_source_new(const char *dir)
 	source->drift = tm_drift_from_trace(dir);
 	source->spans = g_ptr_array_new_with_free_func(tmr_span_free);
 	source->shortfalls = g_ptr_array_new();
+	source->dump_ns = INT64_MAX;
 	source->begin_ns = INT64_MAX;
 	source->events_begin_ns = INT64_MAX;
 	return source;

@@ -21,6 +21,8 @@ struct tmr_source {
 	const char *followed; /* pids between spaces; "" for all tasks */
 	GPtrArray *
 		shortfalls; /* sentences on sources that were missing or slow */
+	bool streamed; /* its rings were drained, and overwrote nothing */
+	int64_t dump_ns; /* when its state dump begins */
 	int64_t begin_ns, end_ns;
 	int64_t events_begin_ns, events_end_ns;
 

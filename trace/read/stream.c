@@ -353,32 +353,3 @@ void tmr_stream_rewind(struct tmr_stream *stream)
 	if (tmr_source_pull(stream, true, &error))
 		stream->damage = g_memdup2(&error, sizeof(error));
 }
-
-static void put_message(void *message)
-{
-	bt_message_put_ref(message);
-}
-
-struct tmr_stream *tmr_stream_new(struct tmr_source *source)
-{
-	struct tmr_stream *stream = g_new0(struct tmr_stream, 1);
-
-	stream->source = source;
-	stream->batch = g_ptr_array_new_with_free_func(put_message);
-	stream->types = g_ptr_array_new();
-	stream->queue = g_array_new(FALSE, FALSE, sizeof(struct tmr_entry));
-	return stream;
-}
-
-void tmr_stream_free(void *data)
-{
-	struct tmr_stream *stream = data;
-
-	drop_front(stream, stream->queue->len);
-	g_array_unref(stream->queue);
-	g_ptr_array_unref(stream->batch);
-	g_ptr_array_unref(stream->types);
-	bt_message_iterator_put_ref(stream->iterator);
-	g_free(stream->damage);
-	g_free(stream);
-}

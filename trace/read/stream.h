@@ -9,6 +9,7 @@
 #include "read/files.h"
 #include "read/types.h"
 
+struct tmr_crash;
 struct tmr_source;
 
 /* An event that is decoded and not yet given */
@@ -38,6 +39,7 @@ struct tmr_stream {
 	int64_t begin_ns, end_ns;
 	uint64_t
 		first_lost; /* by its first packet, which only a lane can tell */
+	struct tmr_crash *crash; /* that follows its last event; or NULL */
 
 	/* For source.c, which pulls the messages */
 	bt_message_iterator *iterator;
@@ -45,7 +47,7 @@ struct tmr_stream {
 	unsigned int position;
 	bool ended;
 
-	/* The rest belongs to stream.c. */
+	/* The rest belongs to stream.c, though source.c makes and frees it. */
 	GPtrArray *types; /* by event class id */
 	GArray *queue; /* of struct tmr_entry */
 	unsigned int given; /* so many at the queue's front are done with */
@@ -53,9 +55,6 @@ struct tmr_stream {
 	struct tmr_unplaced unplaced;
 	struct tm_error *damage; /* met ahead of what has been given */
 };
-
-struct tmr_stream *tmr_stream_new(struct tmr_source *source);
-void tmr_stream_free(void *stream);
 
 /*
  * Both return 1, 0 at the end, or -1. An entry lasts until the next call of

@@ -13,7 +13,7 @@
 
 struct tmr_types {
 	GHashTable *by_signature;
-	struct tmr_event_type lost, gap;
+	struct tmr_event_type lost, gap, oops, panic;
 };
 
 static const char *const key_names[TMR_NR_KEYS] = {
@@ -31,6 +31,7 @@ static const char *const key_names[TMR_NR_KEYS] = {
 	[TMR_KEY_NEXT_TID] = "next_tid",
 	[TMR_KEY_NEXT_COMM] = "next_comm",
 	[TMR_KEY_NEXT_PRIO] = "next_prio",
+	[TMR_KEY_TOTAL] = "total",
 	[TMR_KEY_PPID] = "ppid",
 	[TMR_KEY_OLD_TID] = "old_tid",
 	[TMR_KEY_NEWCOMM] = "newcomm",
@@ -63,6 +64,7 @@ static const struct {
 	{ "sched_process_exit", TMR_EVENT_EXIT, TMR_KEY_TID },
 	{ "task_rename", TMR_EVENT_RENAME, TMR_KEY_NEWCOMM },
 	{ "tracemark:running", TMR_EVENT_RUNNING, TMR_KEY_TID },
+	{ "tracemark:missed", TMR_EVENT_MISSED, TMR_KEY_TOTAL },
 	{ "irq_handler_entry", TMR_EVENT_IRQ_ENTRY, TMR_KEY_IRQ },
 	{ "irq_handler_exit", TMR_EVENT_IRQ_EXIT, TMR_KEY_IRQ },
 	{ "softirq_entry", TMR_EVENT_SOFTIRQ_ENTRY, TMR_KEY_VEC },
@@ -113,6 +115,8 @@ static enum tmr_event_kind classify(const struct tmr_event_type *type)
 		return TMR_EVENT_OTHER;
 	if (strchr(name, ':'))
 		return TMR_EVENT_MARKER;
+	if (!strcmp(name, "lttng_statedump_start"))
+		return TMR_EVENT_DUMP_START;
 	if (g_str_has_prefix(name, "lttng_statedump_"))
 		return TMR_EVENT_OTHER_STATE;
 	if (names_call(name) &&
@@ -288,17 +292,29 @@ const struct tmr_event_type *tmr_types_gap(const struct tmr_types *types)
 	return &types->gap;
 }
 
+const struct tmr_event_type *tmr_types_crash(const struct tmr_types *types,
+					     bool panic)
+{
+	return panic ? &types->panic : &types->oops;
+}
+
+static struct tmr_event_type unrecorded(const char *name,
+					enum tmr_event_kind kind)
+{
+	name = g_intern_static_string(name);
+	return (struct tmr_event_type){ name, name, .kind = kind };
+}
+
 struct tmr_types *tmr_types_new(void)
 {
 	struct tmr_types *types = g_new0(struct tmr_types, 1);
 
 	types->by_signature = g_hash_table_new_full(g_str_hash, g_str_equal,
 						    g_free, free_type);
-	types->lost.name = g_intern_static_string("tracemark:lost");
-	types->lost.full_name = types->lost.name;
-	types->lost.kind = TMR_EVENT_LOST;
-	types->gap = types->lost;
-	types->gap.kind = TMR_EVENT_GAP;
+	types->lost = unrecorded("tracemark:lost", TMR_EVENT_LOST);
+	types->gap = unrecorded("tracemark:gap", TMR_EVENT_GAP);
+	types->oops = unrecorded("tracemark:oops", TMR_EVENT_CRASH);
+	types->panic = unrecorded("tracemark:panic", TMR_EVENT_CRASH);
 	return types;
 }
 

@@ -18,6 +18,8 @@ const struct tmr_event_type *tmr_types_get(struct tmr_types *types,
 					   const bt_event_class *class);
 const struct tmr_event_type *tmr_types_lost(const struct tmr_types *types);
 const struct tmr_event_type *tmr_types_gap(const struct tmr_types *types);
+const struct tmr_event_type *tmr_types_crash(const struct tmr_types *types,
+					     bool panic);
 
 /* What an event of that name is, if it has the fields for it */
 enum tmr_event_kind tmr_kind_by_name(const char *name);
