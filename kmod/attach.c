@@ -15,27 +15,46 @@
 
 #include "attach.h"
 
-/* It nests inside tm_mutex. */
-static DEFINE_MUTEX(attach_lock);
+/* Guards the list and each state. It is all that a detach waits for. */
+static DEFINE_SPINLOCK(state_lock);
 static LIST_HEAD(unwanted);
+/* Keeps a probe from going on before it is off. It nests inside tm_mutex. */
+static DEFINE_MUTEX(register_lock);
+
+/* Takes the first of a list off its tracepoint, and returns it; or NULL. */
+static struct tm_attachment *take_off_first(struct list_head *list)
+{
+	struct tm_attachment *attachment;
+
+	mutex_lock(&register_lock);
+	spin_lock(&state_lock);
+	attachment = list_first_entry_or_null(list, typeof(*attachment), node);
+	if (attachment) {
+		list_del(&attachment->node);
+		attachment->state = TM_DETACHED;
+	}
+	spin_unlock(&state_lock);
+	if (attachment)
+		tracepoint_probe_unregister(attachment->tracepoint,
+					    attachment->probe,
+					    attachment->data);
+	mutex_unlock(&register_lock);
+	return attachment;
+}
 
 static void sweep(struct work_struct *work)
 {
 	struct tm_attachment *attachment, *next;
 	LIST_HEAD(finished);
+	LIST_HEAD(due);
 
+	spin_lock(&state_lock);
+	list_splice_init(&unwanted, &due);
+	spin_unlock(&state_lock);
 	synchronize_rcu();
-	mutex_lock(&attach_lock);
-	list_for_each_entry_safe(attachment, next, &unwanted, node) {
-		tracepoint_probe_unregister(attachment->tracepoint,
-					    attachment->probe,
-					    attachment->data);
-		attachment->state = TM_DETACHED;
-		list_del(&attachment->node);
+	while ((attachment = take_off_first(&due)))
 		if (attachment->frees_data)
 			list_add(&attachment->node, &finished);
-	}
-	mutex_unlock(&attach_lock);
 
 	if (!list_empty(&finished))
 		tracepoint_synchronize_unregister();
@@ -47,31 +66,38 @@ static DECLARE_WORK(sweep_work, sweep);
 
 int tm_attach(struct tm_attachment *attachment)
 {
-	int err = 0;
+	bool is_on;
+	int err;
 
-	mutex_lock(&attach_lock);
-	if (attachment->state == TM_UNWANTED)
+	spin_lock(&state_lock);
+	if (attachment->state == TM_UNWANTED) {
 		list_del(&attachment->node);
-	else if (attachment->state == TM_DETACHED)
-		err = tracepoint_probe_register(attachment->tracepoint,
-						attachment->probe,
-						attachment->data);
+		attachment->state = TM_ATTACHED;
+	}
+	is_on = attachment->state == TM_ATTACHED;
+	spin_unlock(&state_lock);
+	if (is_on)
+		return 0;
+
+	mutex_lock(&register_lock);
+	err = tracepoint_probe_register(attachment->tracepoint,
+					attachment->probe, attachment->data);
 	if (!err)
 		attachment->state = TM_ATTACHED;
-	mutex_unlock(&attach_lock);
+	mutex_unlock(&register_lock);
 	return err;
 }
 EXPORT_SYMBOL_GPL(tm_attach);
 
 void tm_detach(struct tm_attachment *attachment)
 {
-	mutex_lock(&attach_lock);
+	spin_lock(&state_lock);
 	if (attachment->state == TM_ATTACHED) {
 		attachment->state = TM_UNWANTED;
 		list_add_tail(&attachment->node, &unwanted);
 		queue_work(system_dfl_wq, &sweep_work);
 	}
-	mutex_unlock(&attach_lock);
+	spin_unlock(&state_lock);
 }
 EXPORT_SYMBOL_GPL(tm_detach);
 

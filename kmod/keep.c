@@ -53,6 +53,9 @@ static void make_copy(struct work_struct *work)
 
 	mutex_lock(&keep->lock);
 	asked_end = atomic64_read(&keep->asked_end);
+	/* A writer began this just as the request ended. */
+	if (!asked_end)
+		atomic_set(&keep->begun, false);
 	if (!asked_end || keep->packets)
 		goto unlock;
 	keep->packets = kcalloc(count, sizeof(*keep->packets), GFP_KERNEL);

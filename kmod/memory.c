@@ -38,7 +38,9 @@ static long available_in(struct zone *zone)
 static struct census take_census(void)
 {
 	unsigned long managed = 0;
-	long available = 0;
+	/* Slabs are all in those zones, and can be most of a file server's. */
+	long available =
+		global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) / 2;
 	int node, type;
 
 	for_each_online_node(node)

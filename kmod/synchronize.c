@@ -17,21 +17,36 @@
 #define FIRST_PAUSE_US 20
 #define LONGEST_PAUSE_US 10000UL
 
+struct interrupted {
+	struct task_struct *task;
+	unsigned long switches;
+};
+
 static DEFINE_MUTEX(synchronize_mutex);
-static DEFINE_PER_CPU(struct task_struct *, interrupted);
+static DEFINE_PER_CPU(struct interrupted, interrupted);
+
+static unsigned long switches_of(const struct task_struct *task)
+{
+	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+}
 
 static void ask_to_schedule(void *unused)
 {
-	__this_cpu_write(interrupted, get_task_struct(current));
+	*this_cpu_ptr(&interrupted) = (struct interrupted){
+		get_task_struct(current),
+		switches_of(current),
+	};
 	set_tsk_thread_flag(current, TIF_NEED_RESCHED);
 	set_preempt_need_resched();
 }
 
-static void await_scheduler(struct task_struct *task)
+/* A task can also leave its CPU with the flag set, or have it set again. */
+static void await_scheduler(const struct interrupted *was)
 {
 	unsigned long pause = FIRST_PAUSE_US;
 
-	while (test_tsk_need_resched(task)) {
+	while (test_tsk_need_resched(was->task) &&
+	       switches_of(was->task) == was->switches) {
 		usleep_range(pause, 2 * pause);
 		pause = min(2 * pause, LONGEST_PAUSE_US);
 	}
@@ -46,8 +61,8 @@ void tm_synchronize(void)
 	mutex_lock(&synchronize_mutex);
 	on_each_cpu(ask_to_schedule, NULL, true);
 	for_each_online_cpu(cpu) {
-		await_scheduler(per_cpu(interrupted, cpu));
-		put_task_struct(per_cpu(interrupted, cpu));
+		await_scheduler(per_cpu_ptr(&interrupted, cpu));
+		put_task_struct(per_cpu(interrupted, cpu).task);
 	}
 	mutex_unlock(&synchronize_mutex);
 	cpus_read_unlock();

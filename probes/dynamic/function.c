@@ -29,6 +29,7 @@ struct function {
 	struct hook *hook; /* whose user this is */
 	bool entry_on; /* each only while it is registered and enabled */
 	bool exit_on;
+	u64 missed; /* as last read */
 	u8 result; /* TM_RESULT_* */
 	/* The register's bits that the result has, and the one that is its sign */
 	unsigned long mask, sign;
@@ -42,8 +43,7 @@ struct declaration {
 	unsigned int nr_functions;
 };
 
-/* The order is functions_lock, the core's mutex, hooks_lock. */
-static DEFINE_MUTEX(hooks_lock);
+/* The order is functions_lock, the core's mutex, a set's lock. */
 static DEFINE_MUTEX(functions_lock); /* guards the rest */
 static DEFINE_HASHTABLE(functions, 10);
 static LIST_HEAD(declarations);
@@ -93,10 +93,10 @@ static bool is_needless(const struct function *function)
 
 static void unhook_if_needless(struct function *function)
 {
-	mutex_lock(&hooks_lock);
+	mutex_lock(&function->hook->set->lock);
 	if (is_needless(function))
 		hook_disable(function->hook);
-	mutex_unlock(&hooks_lock);
+	mutex_unlock(&function->hook->set->lock);
 }
 
 /* A worker takes hooks off, so that stopping a session waits for no other CPU. */
@@ -119,13 +119,13 @@ static int switch_event(struct function *function, bool *event_on, bool on)
 {
 	int err = on ? symbol_check_lockdown(NULL) : 0;
 
-	mutex_lock(&hooks_lock);
+	mutex_lock(&function->hook->set->lock);
 	if (on && !err && !function->hook->on)
 		err = hook_enable(function->hook);
 	WRITE_ONCE(*event_on, on && !err);
 	if (is_needless(function))
 		queue_work(system_dfl_wq, &sweep_work);
-	mutex_unlock(&hooks_lock);
+	mutex_unlock(&function->hook->set->lock);
 	return err;
 }
 
@@ -146,12 +146,17 @@ static void entry_disable(struct tm_event *event)
 /* Each missed call counts once, though it may lack both its events. */
 static u64 entry_missed(struct tm_event *event)
 {
-	u64 missed;
+	struct function *function = container_of(event, struct function, entry);
+	struct mutex *lock = &function->hook->set->lock;
 
-	mutex_lock(&hooks_lock);
-	missed = hook_missed(container_of(event, struct function, entry)->hook);
-	mutex_unlock(&hooks_lock);
-	return missed;
+	/* Only a set that nobody uses can be locked for long, by the sweep. */
+	if (function->entry_on || function->exit_on)
+		mutex_lock(lock);
+	else if (!mutex_trylock(lock))
+		return function->missed;
+	function->missed = hook_missed(function->hook);
+	mutex_unlock(lock);
+	return function->missed;
 }
 
 static int exit_enable(struct tm_event *event)

@@ -87,6 +87,7 @@ struct hook_set *hook_set_create(const void *list, size_t size,
 	}
 
 	set->ops = *ops;
+	mutex_init(&set->lock);
 	set->count = count + !!own;
 	for_each_hook(hook, set) {
 		hook->set = set;

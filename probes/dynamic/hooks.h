@@ -54,6 +54,7 @@ struct hook_ops {
 
 struct hook_set {
 	struct hook_ops ops;
+	struct mutex lock; /* for its user to serialise with */
 	void *list; /* holds the names */
 	unsigned int count;
 	unsigned int nr_on;
