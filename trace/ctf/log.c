@@ -191,6 +191,8 @@ static int add_entry(struct tm_log *log, const struct tm_log_entry *entry)
 		return add_event(log, entry->channel, body, size);
 	if (entry->type == TM_LOG_SHORTFALL)
 		return add_shortfall(log, body, size);
+	if (entry->type == TM_LOG_DRIFT && size >= sizeof(struct tm_log_drift))
+		return KEEP;
 	if (entry->type == TM_LOG_FOLLOW && size >= sizeof(uint64_t))
 		return KEEP;
 	return SKIP;

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <sys/param.h>
 
+#include "ctf/drift.h"
 #include "text.h"
 
 void tm_summary_init(struct tm_summary *summary, const struct tm_log *log,
@@ -29,8 +30,15 @@ void tm_summary_release(struct tm_summary *summary)
 
 static uint64_t wall(const struct tm_summary *summary, uint64_t time)
 {
-	return tm_clock_wall(&summary->anchor, time,
-			     tm_log_session(summary->log)->clock_hz);
+	struct tm_drift *drift =
+		tm_drift_from_log(summary->log, &summary->anchor);
+	uint64_t ns =
+		drift ? (uint64_t)tm_drift_wall(drift, time) :
+			tm_clock_wall(&summary->anchor, time,
+				      tm_log_session(summary->log)->clock_hz);
+
+	tm_drift_free(drift);
+	return ns;
 }
 
 static void set_number(struct json_object *object, const char *key,
