@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes what a flight session's rings hold as a trace. */
 #include <sys/ioctl.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "ctf/summary.h"
 #include "output/archive.h"
@@ -11,9 +13,10 @@
 
 /*
  * Rings are copied to memory before any is written, so that they end at nearly
- * one moment; but no more than this at a time.
+ * one moment; but no more at a time than this, or this part of all memory.
  */
 #define BATCH_SIZE (256 << 20)
+#define BATCH_SHARE 32
 #define COPY_ATTEMPTS 8
 
 struct job {
@@ -22,6 +25,7 @@ struct job {
 	struct tm_summary summary;
 	uint64_t from;
 	uint64_t to;
+	uint64_t asked_at; /* a dump's moment, or 0 */
 	int stream;
 	struct tm_error *error;
 };
@@ -79,6 +83,19 @@ static int write_cut(void *context, const struct tm_packet_header *packet)
 	return err;
 }
 
+/*
+ * A ring's newest packet is open, and is copied as if it ended now. An older end
+ * is that of the copy which the kernel made when a flood was about to pass it.
+ */
+static bool ends_early(const struct job *job, const GPtrArray *packets)
+{
+	const struct tm_packet_header *newest =
+		packets->len ? packets->pdata[0] : NULL;
+
+	return newest && newest->packet_seq_num &&
+	       newest->timestamp_end < job->session->kernel.time;
+}
+
 static int write_ring(struct job *job, const struct ring *ring,
 		      GPtrArray *packets)
 {
@@ -96,7 +113,13 @@ static int write_ring(struct job *job, const struct ring *ring,
 	for (guint i = packets->len; !err && i--;)
 		err = tm_cut_packet(&cut, packets->pdata[i]);
 	tm_summary_add(&job->summary, ring->channel, ring->cpu, &cut.coverage,
-		       false);
+		       ends_early(job, packets));
+	if (job->asked_at && !cut.coverage.whole &&
+	    cut.coverage.begin > job->asked_at)
+		tm_summary_missing(
+			&job->summary,
+			"CPU %u had overwritten the moment that asked for this dump; use a larger --buffer-size, or a trigger that stops",
+			ring->cpu);
 	return err;
 }
 
@@ -112,11 +135,13 @@ static int write_batch(struct job *job, const struct snapshot *snapshot,
 	g_autoptr(GPtrArray) copies =
 		g_ptr_array_new_with_free_func(free_packets);
 	GPtrArray *rings = job->session->rings;
+	uint64_t memory = (uint64_t)get_phys_pages() * getpagesize();
+	uint64_t limit = MIN(memory / BATCH_SHARE, BATCH_SIZE);
 	guint first = *next;
 	uint64_t size = 0;
 	int err = 0;
 
-	while (!err && *next < rings->len && size < BATCH_SIZE) {
+	while (!err && *next < rings->len && size < limit) {
 		GPtrArray *packets = g_ptr_array_new_with_free_func(g_free);
 		struct ring *ring = rings->pdata[(*next)++];
 
@@ -167,6 +192,8 @@ static int write_trace(struct session *session, struct snapshot *snapshot,
 	struct job job = { .session = session,
 			   .writer = writer,
 			   .to = UINT64_MAX,
+			   .asked_at =
+				   snapshot->automatic ? kernel->dump_time : 0,
 			   .error = error };
 	struct tm_anchor now;
 	guint next = 0;
