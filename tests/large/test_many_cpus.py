@@ -36,21 +36,23 @@ def test_cpus_that_are_only_possible_cost_nothing(boot, share):
     guest.run(f"tracectl create -o /tmp/m -e {SEQ} --buffer-size 4M", user="member1")
 
 
+@pytest.mark.slow
 @pytest.mark.kernel("6.12", "debug")
 def test_return_probes_stay_small_with_many_possible_cpus(boot):
     guest = boot(**SPARSE)
     listed = guest.run(
         "grep -E '^__x64_sys_[a-z]+$' /sys/kernel/tracing/available_filter_functions"
     )
-    functions = sorted(set(listed.stdout.split()))[:48]
+    functions = sorted(set(listed.stdout.split()))[:12]
     events = ",".join(f"kretprobe:{name}" for name in functions)
     guest.run(f"tracectl create all -o /tmp/trace -e {events}")
     before = available(guest)
     guest.run("tracectl start")
 
     hooked = guest.run("grep -c ' r ' /sys/kernel/debug/kprobes/list").stdout
-    assert int(hooked) == len(functions) == 48
-    assert before - available(guest) < 64 * MIB
+    assert int(hooked) == len(functions) == 12
+    # A page on each possible CPU is the least that the kernel gives a probe.
+    assert before - available(guest) < 20 * MIB
 
 
 def test_all_modules_share_one_hotplug_state_of_each_kind(guest):

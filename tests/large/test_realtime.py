@@ -19,6 +19,8 @@ def isolated(boot):
     guest.run("modprobe tm_test_markers; echo -1 >/proc/sys/kernel/sched_rt_runtime_us")
     # Newer kernels would otherwise lend the CPU to ordinary tasks now and then.
     guest.run("echo 0 >/sys/kernel/debug/sched/fair_server/cpu1/runtime", check=False)
+    # The scheduler of Linux 6.12 warns of its own accounting at that write.
+    guest.take_console()
     return guest
 
 
