@@ -23,7 +23,9 @@ def run_daemon(guest, share, state):
     return daemon
 
 
-@pytest.mark.parametrize(("state", "signal"), [("stopping", "TERM"), ("offline", "PWR")])
+@pytest.mark.parametrize(
+    ("state", "signal"), [("stopping", "TERM"), ("offline", "PWR")]
+)
 def test_shutdown_finishes_every_stream(guest, share, state, signal):
     daemon = run_daemon(guest, share, state)
     daemon.kill(signal)

@@ -30,7 +30,9 @@ def viewed(tracectl, folder):
 def errors(events, afters):
     """Returns how far each event lies outside its two readings."""
     return [
-        max(int(event["fields"]["text"]) - event["time_ns"], event["time_ns"] - after, 0)
+        max(
+            int(event["fields"]["text"]) - event["time_ns"], event["time_ns"] - after, 0
+        )
         for event, after in zip(events, afters, strict=True)
     ]
 
@@ -56,7 +58,9 @@ def test_wall_times_follow_slews_and_ignore_a_step(boot, share, tracectl, mode):
     events = viewed(tracectl, folder)
 
     # A trace keeps the wall time of its anchor: a stream's start, a snapshot's end.
-    stepped, shift = (range(12, 16), -STEP_NS) if mode == "stream" else (range(12), STEP_NS)
+    stepped, shift = (
+        (range(12, 16), -STEP_NS) if mode == "stream" else (range(12), STEP_NS)
+    )
     for i in stepped:
         afters[i] += shift
         events[i]["fields"]["text"] = int(events[i]["fields"]["text"]) + shift

@@ -11,8 +11,8 @@ from harness import read_trace
 
 SEQ = "tm_test_markers:seq"
 MIB = 1 << 20
-# As a cloud's virtual machines are: room for many CPUs, and two plugged in
-SPARSE = {"qemu": ("-smp", "2,maxcpus=240"), "cmdline": "possible_cpus=240"}
+# As a cloud's virtual machines are: room for many CPUs, and two that run
+SPARSE = {"cpus": 128, "cmdline": "maxcpus=2"}
 BLOCK = struct.Struct("<8sIHHQQ16sIII")
 RING_BLOCK = 4
 
@@ -22,10 +22,11 @@ def available(guest):
     return int(re.search(r"MemAvailable: +(\d+)", text)[1]) << 10
 
 
-@pytest.mark.kernel("6.12", "debug")
+@pytest.mark.slow
+@pytest.mark.kernel("6.1", "6.12")
 def test_cpus_that_are_only_possible_cost_nothing(boot, share):
     guest = boot(**SPARSE)
-    assert guest.run("cat /sys/devices/system/cpu/possible").stdout == "0-239\n"
+    assert guest.run("cat /sys/devices/system/cpu/possible").stdout == "0-127\n"
     guest.run(
         f"modprobe tm_test_markers; tracectl create all -o trace -e {SEQ};"
         "tracectl start; echo seq 200000 >/proc/tm_test_markers; tracectl stop"
@@ -37,7 +38,7 @@ def test_cpus_that_are_only_possible_cost_nothing(boot, share):
 
 
 @pytest.mark.slow
-@pytest.mark.kernel("6.12", "debug")
+@pytest.mark.kernel("6.12")
 def test_return_probes_stay_small_with_many_possible_cpus(boot):
     guest = boot(**SPARSE)
     listed = guest.run(
@@ -52,7 +53,7 @@ def test_return_probes_stay_small_with_many_possible_cpus(boot):
     hooked = guest.run("grep -c ' r ' /sys/kernel/debug/kprobes/list").stdout
     assert int(hooked) == len(functions) == 12
     # A page on each possible CPU is the least that the kernel gives a probe.
-    assert before - available(guest) < 20 * MIB
+    assert before - available(guest) < 12 * MIB
 
 
 def test_all_modules_share_one_hotplug_state_of_each_kind(guest):

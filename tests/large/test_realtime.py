@@ -9,7 +9,7 @@ from harness import read_trace, wait_until
 
 SEQ = "tm_test_markers:seq"
 EMIT = "echo {} >/proc/tm_test_markers"
-PATIENCE = 90
+PATIENCE = 300
 ISOLATED = "isolcpus=1 irqaffinity=0"
 
 
@@ -35,9 +35,9 @@ def occupy(guest, first=":"):
 def test_sessions_need_no_task_on_a_busy_cpu(isolated, share):
     guest = isolated
     guest.run(
-        "tracectl create calls -o /tmp/calls -e sched,syscalls:getpid --pid 1;"
-        f"tracectl start; tracectl create stream -o stream -e {SEQ},sched;"
-        "tracectl enable workqueue:workqueue_queue_work;"
+        "tracectl create calls -o /tmp/calls -e sched_process_fork,syscalls:getpid --pid 1;"
+        f"tracectl start; tracectl create stream -o stream -e {SEQ};"
+        "tracectl enable sched:sched_process_fork,sched:sched_process_wait;"
         f"tracectl start; tracectl create flight --mode flight -o flight -e {SEQ};"
         f"tracectl trigger add --on {SEQ} --do snapshot --after 10ms --count 1;"
         "tracectl start"

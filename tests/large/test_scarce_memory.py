@@ -33,6 +33,7 @@ def test_movable_memory_is_not_counted_as_ours_to_take(boot, platform):
     assert_nothing_was_killed(guest)
 
 
+@pytest.mark.slow
 def test_sessions_are_refused_while_the_machine_still_has_room(boot):
     guest = boot(memory=512)
     total = meminfo(guest, "MemTotal")
