@@ -35,7 +35,8 @@ def occupy(guest, first=":"):
 def test_sessions_need_no_task_on_a_busy_cpu(isolated, share):
     guest = isolated
     guest.run(
-        "tracectl create calls -o /tmp/calls -e sched_process_fork,syscalls:getpid --pid 1;"
+        "tracectl create calls -o /tmp/calls --pid 1"
+        " -e sched_process_fork,syscalls:getpid;"
         f"tracectl start; tracectl create stream -o stream -e {SEQ};"
         "tracectl enable sched:sched_process_fork,sched:sched_process_wait;"
         f"tracectl start; tracectl create flight --mode flight -o flight -e {SEQ};"
