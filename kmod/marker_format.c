@@ -47,7 +47,7 @@ static const struct extension {
 	{ "E", TM_POINTEE_BYTES, TM_MAX_TEXT - 1 },
 	{ "b", TM_POINTEE_BITS, TM_MAX_TEXT - 1 },
 	{ "4c", TM_POINTEE_U32, 47 },
-	{ "ra", TM_POINTEE_16_BYTES, 127 },
+	/* Where %pra means the smaller struct range, this covers that too. */
 	{ "r", TM_POINTEE_RESOURCE, 127 },
 	{ "R", TM_POINTEE_RESOURCE, 127 },
 	{ "tR", TM_POINTEE_RTC_TIME, 79 },

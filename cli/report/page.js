@@ -44,7 +44,15 @@ function card(id, title, hint, table, ...above) {
 		...above, table.element);
 }
 
-function tasksCard({ tasks }, index) {
+// The daemon cannot run without system calls, so if it has none they were left out.
+function untracedDaemon({ tasks, syscalls }) {
+	const threads = tasks.filter((task) => task.comm === "tracectld");
+	return syscalls.length && !sum(threads, "syscalls") ? threads : [];
+}
+
+function tasksCard(host, index) {
+	const daemon = untracedDaemon(host);
+	const tasks = host.tasks.map((task) => (daemon.includes(task) ? { ...task, syscalls: undefined } : task));
 	shown.tasks = new Table("tasks",
 		[taskColumn, numberColumn("TID", "tid"), timeColumn("On CPU", "cpu_ns", true),
 			timeColumn("Waiting", "wait_ns"), timeColumn("Asleep", "sleep_ns"),
@@ -70,18 +78,12 @@ function latencyCard(id, title, columns, rows, more = () => []) {
 	return card(id, title, hint, table, chart);
 }
 
-// The daemon cannot run without system calls, so if it has none they were left out.
-function lacksDaemon({ tasks }) {
-	const threads = tasks.filter((task) => task.comm === "tracectld");
-	return threads.length && !sum(threads, "syscalls");
-}
-
 function syscallsCard(host, index) {
 	const { syscalls } = host;
 	const unfinished = sum(syscalls, "unfinished");
 	const omissions = [
 		unfinished && `The times leave out ${formatCount(unfinished)} call${unfinished === 1 ? "" : "s"} that never returned in the reported time.`,
-		lacksDaemon(host) && "The calls of tracectld were not recorded; --all-calls records them.",
+		untracedDaemon(host).length && "The calls of tracectld were not recorded; --all-calls records them.",
 	];
 	const toSlowest = ({ name, slowest }) => (slowest ? [element("button", {
 		id: "slowest",
@@ -108,7 +110,7 @@ function wakeupsCard({ wakeups }, index) {
 			numberColumn("CPU", "cpu"), { title: "Woken at", key: "offset_ns", format: formatOffset }],
 		wakeups.worst, (wakeup) => timeline.reveal(index, wakeup, explainWakeup(index, wakeup)));
 	return card("wakeups", "Wake-up latency",
-		`${formatCount(wakeups.count)} wake-ups, median ${formatTime(wakeups.p50_ns)}; choose a slow one to see it`,
+		`${formatCount(wakeups.count)} wake-ups, median ${formatTime(wakeups.p50_ns)}; choose one to see it`,
 		shown.wakeups, histogram(wakeups));
 }
 

@@ -51,14 +51,14 @@ static void append_arg(GString *line, const struct tmr_event *event,
 {
 	const struct tmr_field *field = &event->type->payload.at[index];
 	struct tmr_value value = tmr_event_value(event, field);
-	const char *error = NULL;
+	int64_t number = field->bits == 32 ? (int32_t)value.number :
+					     (int64_t)value.number;
+	const char *error =
+		*arg->extension == 'e' ? tmr_errno_name(number) : NULL;
 
-	/* On i386 too, a pointer's low half tells the error. */
-	if (*arg->extension == 'e' && field->kind == TMR_VALUE_UNSIGNED)
-		error = tmr_errno_name(field->bits == 32 ?
-					       (int32_t)value.number :
-					       (int64_t)value.number);
-	if (error) {
+	if (error && strchr(error, '?')) {
+		g_string_append_printf(line, "%s=%d", field->name, (int)number);
+	} else if (error) {
 		g_string_append_printf(line, "%s=-%s", field->name, error);
 	} else if (arg->pointee && value.kind == TMR_VALUE_STRING &&
 		   !strchr("dDE", *arg->extension)) {

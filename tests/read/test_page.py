@@ -180,6 +180,9 @@ def test_a_call_that_slept_has_its_whole_duration(show, trace):
     )
     expect(page.locator("#syscalls")).to_contain_text("1 call that never returned")
     expect(page.locator("#syscalls")).to_contain_text("tracectld were not recorded")
+    expect(page.locator("#tasks tr:has-text('tracectld') td").last).to_have_text(
+        "\u2013"
+    )
     page.click("#syscalls td:text-is('openat')")
     expect(page.locator("#syscalls .histogram")).to_contain_text("None has both")
 
@@ -190,7 +193,7 @@ def test_a_call_that_slept_has_its_whole_duration(show, trace):
 
 @pytest.fixture
 def crowd(tmp_path):
-    """Two hosts. On big, task-N runs on CPU N % 64 for N + 1 us, and leaves a marker."""
+    """Two hosts. On big, task-N runs on CPU N % 64 for N + 1 us, with a marker."""
     trace = Trace(tmp_path / "fleet" / "big", host="big")
     for n in range(1000):
         now, cpu, task = n // 64 * 2 * MS, n % 64, (f"task-{n}", 1000 + n)

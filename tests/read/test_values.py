@@ -2,6 +2,7 @@
 """Signs, bases and names of values, in made-up traces and from a real kernel."""
 
 import re
+from urllib.parse import quote
 
 import pytest
 from synthetic import Trace
@@ -61,6 +62,23 @@ def test_the_kernels_format_decides(reader, trace, printed, field, value, shown)
     trace.extra("printk_formats", f'{TEXT:#x} : "Start context switch"\n')
     trace.add(0, 0, "e", value)
     assert reader.lines(trace.write()) == [f"? e {shown}"]
+
+
+@pytest.mark.parametrize(
+    ("format_", "kind", "value", "shown"),
+    [
+        ("err %pe", "x32", 2**32 - 517, "err=-EPROBE_DEFER"),
+        ("err %pe", "x64", 2**64 - 4000, "err=-4000"),
+        ("\x1b[2J é err %d", "i32", 1, "\\x1b[2J é err=1"),
+        ("not %d these %d fields", "i32", 1, "err=1"),
+    ],
+)
+def test_a_markers_format_is_followed_safely(
+    reader, trace, format_, kind, value, shown
+):
+    trace.events["drv:e"] = (f"drv:e?format={quote(format_)}", f"err:{kind}")
+    trace.add(0, 0, "drv:e", value)
+    assert reader.lines(trace.write()) == [f"? drv:e {shown}"]
 
 
 def test_a_block_device_needs_no_format(reader, trace):

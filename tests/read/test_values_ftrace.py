@@ -11,6 +11,7 @@ import re
 import subprocess
 from collections import defaultdict
 
+import pytest
 from probes import ftrace_pages
 
 # These fire all the time, and are recorded only while one small command runs.
@@ -82,7 +83,7 @@ tar cf "$OLDPWD/values.tar" .; rm -r /tmp/values /tmp/values.img /tmp/values.mnt
 """
 
 # Where view differs on purpose, as (event, the text before the value) patterns.
-# docs/reading.md lists them for users.
+# docs/values.md lists them for users.
 EXCEPTIONS = [
     # A priority is 100 less, as Trace Compass expects.
     ("sched_.*", r"prio=$"),
@@ -145,7 +146,7 @@ def parts(text):
     """A value of ours, and the numbers that it is made of, such as a device's."""
     if text.startswith('"'):
         return {re.sub(r'\\(["\\])', r"\1", text[1:-1]).strip()}
-    found = {text, *re.split(r"[,:\[\]]", text)}
+    found = {text, *re.split(r"[,:\[\]]|(?<=\d)-", text)}
     if re.fullmatch(r"[0-9a-f]+(:[0-9a-f]+)+", text):
         found |= {hex(int(part, 16)) for part in text.split(":")}
     return found | {text.partition("+0x")[0]}
@@ -225,6 +226,7 @@ def our_lines(reader, folder):
     return lines
 
 
+@pytest.mark.kernel("6.1", "6.12")
 def test_values_agree_with_ftraces_text(guest, share, platform, reader):
     busy, quiet = (" ".join(systems.split()) for systems in (BUSY, QUIET))
     guest.run(RECORD.format(busy=busy, quiet=quiet), timeout=1200)

@@ -89,10 +89,28 @@ const struct tmr_field *tmr_fields_find(const struct tmr_fields *fields,
 
 const char *tmr_errno_name(int64_t ret)
 {
-	/* A tracer sees these before the kernel turns them into restarts. */
+	/* The kernel's own, which only a tracer sees */
 	static const char *const internal[] = {
-		"ERESTARTSYS", "ERESTARTNOINTR",	"ERESTARTNOHAND",
-		"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK",
+		"ERESTARTSYS",
+		"ERESTARTNOINTR",
+		"ERESTARTNOHAND",
+		"ENOIOCTLCMD",
+		"ERESTART_RESTARTBLOCK",
+		"EPROBE_DEFER",
+		"EOPENSTALE",
+		"ENOPARAM",
+		"E?",
+		"EBADHANDLE",
+		"ENOTSYNC",
+		"EBADCOOKIE",
+		"ENOTSUPP",
+		"ETOOSMALL",
+		"ESERVERFAULT",
+		"EBADTYPE",
+		"EJUKEBOX",
+		"EIOCBQUEUED",
+		"ERECALLCONFLICT",
+		"ENOGRACE",
 	};
 	const char *name;
 

@@ -83,6 +83,25 @@ static const char *scan(const char *at, struct conversion *conversion,
 	return at;
 }
 
+/* "ofs" for a phrase after "ofs=", "ofs = " or "ofs=0x"; otherwise NULL */
+static const char *label_of(const struct tmr_phrase *phrase)
+{
+	const char *before = conversion_at(phrase, 0)->before;
+	const char *end = strrchr(before, '='), *start, *rest;
+	g_autofree char *label = NULL;
+
+	if (!end)
+		return NULL;
+	rest = end + 1 + strspn(end + 1, " ");
+	if (*rest && strcmp(rest, "0x") != 0)
+		return NULL;
+	end -= end > before && end[-1] == ' ';
+	for (start = end; start > before && strchr(TMR_WORD, start[-1]);)
+		start--;
+	label = g_strndup(start, end - start);
+	return *label ? g_intern_string(label) : NULL;
+}
+
 static bool continues(const struct tmr_phrase *phrase,
 		      const struct conversion *next)
 {
@@ -90,10 +109,24 @@ static bool continues(const struct tmr_phrase *phrase,
 		conversion_at(phrase, phrase->conversions->len - 1);
 	const char *rest = next->before + strspn(next->before, ",:./-|");
 
-	return next->expression.subject &&
-	       next->expression.subject == last->expression.subject &&
-	       !next->expression.plain && !last->expression.plain &&
-	       (!*rest || !strcmp(rest, "0x"));
+	if (!next->expression.subject || next->expression.plain ||
+	    last->expression.plain || (*rest && strcmp(rest, "0x") != 0))
+		return false;
+	/* The ends of a range, as in "ofs=%lld-%lld", are two fields. */
+	return next->expression.subject == last->expression.subject ||
+	       (!strcmp(next->before, "-") && label_of(phrase));
+}
+
+/* The one field that a phrase reads; or NULL */
+static const struct tmr_field *subject_of(const struct tmr_phrase *phrase)
+{
+	const struct tmr_field *field =
+		conversion_at(phrase, 0)->expression.subject;
+
+	for (unsigned int i = 1; i < phrase->conversions->len; i++)
+		if (conversion_at(phrase, i)->expression.subject != field)
+			return NULL;
+	return field;
 }
 
 /* @print is the quoted format, and then its arguments. */
@@ -127,21 +160,6 @@ static void find_phrases(GPtrArray *phrases, const char *print,
 		}
 		arg = next_argument(arg);
 	}
-}
-
-/* "ofs" for a phrase after "ofs=" or "ofs=0x"; otherwise NULL */
-static const char *label_of(const struct tmr_phrase *phrase)
-{
-	const char *before = conversion_at(phrase, 0)->before;
-	const char *end = strrchr(before, '='), *start = end;
-	g_autofree char *label = NULL;
-
-	if (!end || (end[1] && strcmp(end + 1, "0x") != 0))
-		return NULL;
-	while (start > before && strchr(TMR_WORD, start[-1]))
-		start--;
-	label = g_strndup(start, end - start);
-	return *label ? g_intern_string(label) : NULL;
 }
 
 static void take_number(struct tmr_style *style, const struct tmr_field *field,
@@ -193,7 +211,7 @@ static void take_phrase(struct tmr_format *format,
 			const struct tmr_phrase *phrase)
 {
 	const struct conversion *first = conversion_at(phrase, 0);
-	const struct tmr_field *field = first->expression.subject;
+	const struct tmr_field *field = subject_of(phrase);
 	struct tmr_style *style =
 		field ? &format->styles[field - fields->at] : NULL;
 	const char *label = label_of(phrase);

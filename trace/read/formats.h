@@ -37,7 +37,8 @@ struct tmr_format {
 static inline uint64_t tmr_field_bits(const struct tmr_field *field,
 				      uint64_t number)
 {
-	return field->bits ? number & (UINT64_MAX >> (64 - field->bits)) : number;
+	return field->bits ? number & (UINT64_MAX >> (64 - field->bits)) :
+			     number;
 }
 
 /* From the text of a tracefs format; NULL if that cannot be understood. */

@@ -33,8 +33,7 @@ struct tmr_node {
 	enum node_kind kind;
 	struct tmr_node *condition, *left, *right;
 	const struct tmr_field *field;
-	uint64_t
-		number; /* also an OP(), or the bits that a cast or swap keeps */
+	uint64_t number; /* also an OP(), or a cast's or swap's bits */
 	bool is_signed; /* a cast is */
 	const char *text; /* interned; also what separates flags or bytes */
 	GArray *names;
