@@ -12,6 +12,7 @@ import subprocess
 from collections import defaultdict
 
 import pytest
+
 from probes import ftrace_pages
 
 # These fire all the time, and are recorded only while one small command runs.
