@@ -41,6 +41,10 @@ SETTING(reserved, "reserved", FLAG, TM_IN_SESSION,
 SETTING(pids, "pid", PIDS, TM_IN_SESSION | TM_IN_FOLLOW,
 	.letter = 'p', .help = "only these processes and their new children",
 	.max = INT32_MAX, .required = TM_IN_FOLLOW, .once = true)
+SETTING(children, "children", FLAG, TM_IN_SESSION | TM_IN_FOLLOW,
+	.help = "with --pid, also the children that they have already",
+	.once = true, .needs = TM_HAS_PIDS,
+	.conflict = "--children is about the processes of --pid; add --pid")
 SETTING(all_calls, "all-calls", FLAG, TM_IN_SESSION,
 	.help = "record the daemon's own system calls too", .root = true)
 SETTING(rotate_size, "rotate-size", SIZE, TM_IN_SESSION,

@@ -245,7 +245,9 @@ static int do_follow(struct call *call)
 {
 	int err = check_pid_namespace(call);
 
-	return err ?: follow_processes(call->session, call->keys, &call->error);
+	return err   ?:
+		       follow_processes(call->session, call->keys,
+					call->notices, &call->error);
 }
 
 static int do_start(struct call *call)

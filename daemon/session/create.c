@@ -129,7 +129,7 @@ static int configure(struct session *session, const struct tm_settings *keys,
 		err = channel_add(session, keys->channels->pdata[i], notices,
 				  error);
 	if (!err && keys->pids->len)
-		err = follow_processes(session, keys, error);
+		err = follow_processes(session, keys, notices, error);
 	for (guint i = 0; err >= 0 && i < keys->triggers->len; i++)
 		err = trigger_add(session, keys->triggers->pdata[i], notices,
 				  error);

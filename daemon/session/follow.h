@@ -7,6 +7,6 @@
 
 /* Adds the pids of keys to those that the session, which is locked, follows. */
 int follow_processes(struct session *session, const struct tm_settings *keys,
-		     struct tm_error *error);
+		     GPtrArray *notices, struct tm_error *error);
 
 #endif /* TRACECTLD_FOLLOW_H */
