@@ -3,16 +3,15 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tracefs.h>
 
 #include "events/btf.h"
 #include "events/dynamic.h"
+#include "ftrace.h"
 #include "kallsyms.h"
 
 int dynamic_tracefs_events(char ***names, struct tm_error *error)
 {
-	/* This mounts tracefs if need be. */
-	char *text = tracefs_instance_file_read(NULL, "available_events", NULL);
+	char *text = ftrace_read("available_events", NULL);
 	size_t count = 0, lines = 1;
 	char *rest, *name;
 

@@ -2,10 +2,10 @@
 /* Fills a trace's folder extra/ with what helps to read it. */
 #include <fcntl.h>
 #include <sys/klog.h>
-#include <tracefs.h>
 
 #include "descriptor.h"
 #include "events/enums.h"
+#include "ftrace.h"
 #include "output/extras.h"
 #include "output/files.h"
 #include "output/symbols.h"
@@ -59,6 +59,7 @@ static char *save_format(struct extras *extras, const char *event)
 {
 	g_auto(GStrv) parts = g_strsplit(event, ":", 2);
 	g_autofree char *resolved = NULL;
+	g_autofree char *format = NULL;
 	g_autofree char *path = NULL;
 	auto_fd formats = -1;
 	auto_fd dir = -1;
@@ -69,8 +70,8 @@ static char *save_format(struct extras *extras, const char *event)
 	if (g_strv_length(parts) != 2 || strpbrk(event, "/.") ||
 	    !strcmp(parts[0], "syscalls"))
 		return NULL;
-	text = tracefs_event_file_read(NULL, parts[0], parts[1], "format",
-				       &size);
+	format = g_build_filename("events", parts[0], parts[1], "format", NULL);
+	text = ftrace_read(format, &size);
 	if (!text)
 		return NULL;
 	formats = files_open_folder(extras->user, own_dir(extras), "formats",
@@ -88,15 +89,14 @@ static char *save_format(struct extras *extras, const char *event)
 static void save_strings(struct extras *extras)
 {
 	int size;
-	g_autofree char *text =
-		tracefs_instance_file_read(NULL, "printk_formats", &size);
+	g_autofree char *text = ftrace_read("printk_formats", &size);
 
 	extras->has_strings = true;
 	if (text)
 		extras_add(extras, "printk_formats", text, size);
 }
 
-static void note_descriptor(struct extras *extras,
+static void heed_descriptor(struct extras *extras,
 			    const struct tm_descriptor *descriptor, bool event)
 {
 	g_autofree char *format = NULL;
@@ -210,9 +210,9 @@ bool extras_step(struct extras *extras, const struct tm_log *log)
 		tm_log_next(log, &extras->log_offset);
 
 	if (entry && entry->type == TM_LOG_EVENT)
-		note_descriptor(extras, (const void *)(entry + 1), true);
+		heed_descriptor(extras, (const void *)(entry + 1), true);
 	else if (entry && entry->type == TM_LOG_CHANNEL)
-		note_descriptor(extras, tm_log_context(log, entry->channel),
+		heed_descriptor(extras, tm_log_context(log, entry->channel),
 				false);
 	else if (!entry && extras->symbols_fd >= 0)
 		read_symbols(extras);

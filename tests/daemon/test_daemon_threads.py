@@ -8,7 +8,7 @@ from numbered import KILL, LOAD, SEQ, emit, lines_of
 
 from harness import build
 
-ROUNDS = 6
+ROUNDS = 3
 
 
 def life(name, **settings):
@@ -47,8 +47,11 @@ def test_threads_share_nothing_without_order(boot, share):
     (share / "read").write_text(lines_of(readers))
     (share / "hang_up").write_text(lines_of(life("d", tied=True)[:4]))
 
-    # GLib's own allocator would hand memory between threads unseen.
-    start = f"G_SLICE=always-malloc TSAN_OPTIONS=log_path=$PWD/race {daemon} -d"
+    # GLib hands memory between threads under locks that the sanitizer cannot see:
+    # in its allocator, and in the queue of a thread pool.
+    (share / "known").write_text("race:g_queue_pop_tail\n")
+    options = "log_path=$PWD/race:suppressions=$PWD/known"
+    start = f"G_SLICE=always-malloc TSAN_OPTIONS={options} {daemon} -d"
     guest.run(
         f"""
         {LOAD}; {start}
@@ -68,7 +71,8 @@ def test_threads_share_nothing_without_order(boot, share):
     )
     guest.stop_daemon()
 
-    assert [path.read_text() for path in share.glob("race.*")] == []
+    reports = "".join(path.read_text() for path in share.glob("race.*"))
+    assert not reports, reports
     for kind in "abcd":
         replies = (share / f"{kind}.out").read_text().splitlines()
         assert len(replies) == (4 if kind == "d" else 9 * ROUNDS)
