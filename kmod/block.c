@@ -78,11 +78,6 @@ void tm_block_label(struct tm_block *block, const struct tm_arena *arena,
 	memcpy(block->magic, TM_BLOCK_MAGIC, sizeof(block->magic));
 }
 
-void tm_block_wipe(struct tm_block *block)
-{
-	memzero_explicit(block->magic, sizeof(block->magic));
-}
-
 void tm_block_free(struct tm_block *block, size_t size)
 {
 	if (!block)

@@ -13,6 +13,7 @@
 #include "channel.h"
 #include "clock.h"
 #include "console.h"
+#include "overwrite.h"
 #include "session.h"
 #include "type.h"
 
@@ -24,8 +25,6 @@ module_param(console_events, uint, 0644);
 MODULE_PARM_DESC(
 	console_events,
 	"Events of each session to print at a panic or on sysrq-y; at most 10000 (default 50)");
-
-static atomic_t printing;
 
 struct line {
 	char text[400];
@@ -303,16 +302,11 @@ void tm_console_print(bool panicking)
 	const struct tm_session *session;
 
 	preempt_disable_notrace();
-	if (wanted && (!atomic_xchg(&printing, true) || panicking)) {
+	if (wanted && (!atomic_xchg(&tm_console_printing, true) || panicking)) {
 		tm_for_each_session(session)
 			if (panicking || session->mode == TM_MODE_FLIGHT)
 				print_session(session, wanted);
-		atomic_set_release(&printing, false);
+		atomic_set_release(&tm_console_printing, false);
 	}
 	preempt_enable_notrace();
-}
-
-bool tm_console_is_printing(void)
-{
-	return atomic_read(&printing);
 }

@@ -19,6 +19,5 @@ struct tm_cursor {
 };
 
 void tm_console_print(bool panicking);
-bool tm_console_is_printing(void);
 
 #endif /* _TM_CONSOLE_H */

@@ -12,6 +12,7 @@
 #include "console.h"
 #include "crash.h"
 #include "defer.h"
+#include "overwrite.h"
 #include "reserved.h"
 #include "ring.h"
 #include "session.h"
@@ -20,12 +21,6 @@
 #include "warning.h"
 
 #define SYSRQ_KEY 'y'
-
-static bool freeze_on_oops = true;
-module_param(freeze_on_oops, bool, 0644);
-MODULE_PARM_DESC(
-	freeze_on_oops,
-	"Freeze flight sessions at an oops, until the daemon has dumped them (default on)");
 
 static bool console_on_oops;
 module_param(console_on_oops, bool, 0644);
@@ -45,16 +40,6 @@ static bool has_sysrq_key;
  * brings us back to them, and these tell. Oopses take turns, as do panics.
  */
 static bool handling_oops, handling_panic;
-
-/*
- * The kernel prints an oops before it tells anyone, and a slow console leaves
- * other CPUs time to overwrite everything. So rings ask before each packet.
- */
-bool tm_ring_may_overwrite(void)
-{
-	return !(READ_ONCE(oops_in_progress) && READ_ONCE(freeze_on_oops)) &&
-	       !tm_console_is_printing();
-}
 
 /* The task that died may have been a writer. This runs in another, on its CPU. */
 static void repair(struct work_struct *work)
@@ -103,7 +88,7 @@ static void preserve(bool panicking)
 	struct tm_session *session;
 
 	preempt_disable_notrace();
-	if (panicking || READ_ONCE(freeze_on_oops))
+	if (panicking || READ_ONCE(tm_freeze_on_oops))
 		tm_for_each_session(session)
 			tm_session_freeze(session, panicking);
 	tm_for_each_session(session)

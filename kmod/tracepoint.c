@@ -5,28 +5,6 @@
 #include <asm/word-at-a-time.h>
 #include <tracemark/internal/tracepoint.h>
 
-struct search {
-	const char *name;
-	struct tracepoint *found;
-};
-
-static void compare(struct tracepoint *tracepoint, void *data)
-{
-	struct search *search = data;
-
-	if (!search->found && !strcmp(tracepoint->name, search->name))
-		search->found = tracepoint;
-}
-
-struct tracepoint *tm_tracepoint_find(const char *name)
-{
-	struct search search = { .name = name };
-
-	for_each_kernel_tracepoint(compare, &search);
-	return search.found;
-}
-EXPORT_SYMBOL_GPL(tm_tracepoint_find);
-
 static int enable(struct tm_event *event)
 {
 	struct tm_tracepoint *tp = container_of(event, typeof(*tp), event);
