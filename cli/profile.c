@@ -232,7 +232,7 @@ static int measure(struct run *run, struct tm_error *error)
 	return 0;
 }
 
-static void note_gaps(const struct profile *profile)
+static void tell_gaps(const struct profile *profile)
 {
 	const struct tm_profile_summary *summary = &profile->summary;
 	const GPtrArray *untraceable = profile->untraceable;
@@ -290,7 +290,7 @@ static int show(struct run *run, struct tm_error *error)
 	if (given.output ? fclose(file) : fflush(file) && errno != EPIPE)
 		return tm_fail_errno(error, "cannot write %s",
 				     given.output ?: "the profile");
-	note_gaps(profile);
+	tell_gaps(profile);
 	profile_free(profile);
 	return 0;
 }

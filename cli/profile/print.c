@@ -3,6 +3,7 @@
 #include <json-c/json.h>
 #include <math.h>
 
+#include "object.h"
 #include "profile.h"
 #include "text.h"
 #include "units.h"
@@ -144,12 +145,6 @@ void profile_print_folded(const struct profile *profile, FILE *file)
 	}
 }
 
-static void add_count(struct json_object *object, const char *key,
-		      guint64 count)
-{
-	json_object_object_add(object, key, json_object_new_uint64(count));
-}
-
 static struct json_object *cost_json(const struct profile *profile,
 				     const struct profile_function *function,
 				     const struct profile_cost *cost)
@@ -157,16 +152,18 @@ static struct json_object *cost_json(const struct profile *profile,
 	struct json_object *object = json_object_new_object();
 
 	json_object_object_add(object, "name", tm_text_json(function->name));
-	add_count(object, "calls", cost->calls);
-	add_count(object, "self_ns", llround(cost->self[TM_MEASURE_TIME]));
-	add_count(object, "total_ns", llround(cost->total[TM_MEASURE_TIME]));
-	add_count(object, "interrupted_ns", cost->interrupted_ns);
-	add_count(object, "switched_out_ns", cost->switched_out_ns);
+	tm_object_set_number(object, "calls", cost->calls);
+	tm_object_set_number(object, "self_ns",
+			     llround(cost->self[TM_MEASURE_TIME]));
+	tm_object_set_number(object, "total_ns",
+			     llround(cost->total[TM_MEASURE_TIME]));
+	tm_object_set_number(object, "interrupted_ns", cost->interrupted_ns);
+	tm_object_set_number(object, "switched_out_ns", cost->switched_out_ns);
 	if (profile->counter) {
-		add_count(object, "self_count",
-			  llround(cost->self[TM_MEASURE_COUNTER]));
-		add_count(object, "total_count",
-			  llround(cost->total[TM_MEASURE_COUNTER]));
+		tm_object_set_number(object, "self_count",
+				     llround(cost->self[TM_MEASURE_COUNTER]));
+		tm_object_set_number(object, "total_count",
+				     llround(cost->total[TM_MEASURE_COUNTER]));
 	}
 	return object;
 }
@@ -214,16 +211,20 @@ void profile_print_json(const struct profile *profile, FILE *file)
 
 	json_object_object_add(root, "functions", functions);
 	json_object_object_add(root, "untraceable", untraceable);
-	add_count(root, "missed_calls", profile->summary.missed_calls);
-	add_count(root, "missed_tasks", profile->summary.missed_tasks);
-	add_count(root, "pathless_calls", profile->summary.pathless_calls);
-	add_count(root, "hook_ns",
-		  llround(hook_cost(profile, TM_MEASURE_TIME)));
+	tm_object_set_number(root, "missed_calls",
+			     profile->summary.missed_calls);
+	tm_object_set_number(root, "missed_tasks",
+			     profile->summary.missed_tasks);
+	tm_object_set_number(root, "pathless_calls",
+			     profile->summary.pathless_calls);
+	tm_object_set_number(root, "hook_ns",
+			     llround(hook_cost(profile, TM_MEASURE_TIME)));
 	if (profile->counter) {
 		json_object_object_add(root, "counter",
 				       tm_text_json(profile->counter));
-		add_count(root, "hook_count",
-			  llround(hook_cost(profile, TM_MEASURE_COUNTER)));
+		tm_object_set_number(
+			root, "hook_count",
+			llround(hook_cost(profile, TM_MEASURE_COUNTER)));
 	}
 	fprintf(file, "%s\n",
 		json_object_to_json_string_ext(

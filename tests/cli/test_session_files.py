@@ -77,6 +77,17 @@ MISTAKES = [
     ("[events b]\nevents = a", "1: there is no [channel b] above"),
     ("output = ~/trace", "1: output: no shell expands"),
     ("output = \u201c/a b\u201d", "1: output: the curly quotes"),
+    ("context = tid\ncontext = bogus, pid", "2: 'bogus' is not a context"),
+    ("keep = 1\nlive = yes", "2: --live is for viewers at a relay"),
+    ("output = /a\nurl = net://b", "1: both -o and --url"),
+    ("url = tcp://b", "1: url: the relay's URL"),
+    ("name = .x", "1: name: '.x' is not a valid name"),
+    ("mode = flight\nrotate-size = 1M", "2: a flight session"),
+    ("mode = stream\nreserved = yes", "2: reserved memory is for flight"),
+    ("[trigger]\non = warn\ndo = snapshot", "3: the session streams"),
+    ("[channel a]\n[channel state]", "2: the channel name 'state' is taken"),
+    ("[channel a]\nbuffer-size = 1G\nsubbuf-size = 4k", "3: a buffer holds at most"),
+    ("[trigger]\non = warn\ndo = stop\n" * 17, "51: a session has at most 16"),
     ("version = 2", "1: the file has version 2"),
     ("name = " + "n" * 64, "1: name: "),
     ("", "1: the file describes no session"),
@@ -90,6 +101,11 @@ def test_a_mistake_is_reported_with_its_line(check, content, message):
     done = check(content)
     assert done.returncode == 1
     assert done.stderr.startswith(f"tracectl: a.ini:{message}")
+
+
+@pytest.mark.parametrize("text", ["reserved = yes", "keep = 0\nbuffer-size = 0"])
+def test_reserved_needs_no_mode_and_zero_is_the_default(check, text):
+    assert check(f"[session]\n{text}").returncode == 0
 
 
 def test_the_size_limit_is_exact(check):

@@ -126,6 +126,7 @@ def test_what_only_the_daemon_can_refuse_has_its_line(guest, share):
     mistakes = {
         "\nevents = sched_swtich": "3: no event matches 'sched_swtich'",
         "events = sched_switch\nfilter = prev_pdi > 1": "3: sched:sched_switch has no",
+        "events = irq\nevents = sched_wakng": "3: no event matches 'sched_wakng'",
         "context = tid, ppid": "2: 'ppid' is not a context",
         "keep = 1\nBuffer_Size = 8G": "3: cannot have a buffer of 8 GiB",
     }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How the library treats callers that were built against other versions. */
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <tracemark/tracectl.h>
 #include <unistd.h>
 
@@ -69,6 +70,34 @@ static void an_older_callers_status_is_not_overrun(void **state)
 	assert_int_equal(status.dumps, 77);
 }
 
+static void settings_without_a_member_reach_the_daemon(void **state)
+{
+	static const char reply[] =
+		"{\"error\": {\"code\": 3, \"cause\": \"a; b\", \"remedy\": \"c\"}}\n";
+	struct tracectl_session_options options = {
+		.size = sizeof(options),
+		.keep = 2,
+		.settings = "keep = 1\nchildren = yes\n",
+	};
+	struct tracectl *ctl = *state;
+	char request[256] = "";
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(write(ends[1], reply, strlen(reply)), strlen(reply));
+	ctl->fd = ends[0];
+	assert_int_equal(tracectl_session_create(ctl, &options), -ESRCH);
+	assert_true(read(ends[1], request, sizeof(request) - 1) > 0);
+	close(ends[1]);
+	assert_contains(request, "\"keep\":2,\"children\":true");
+	assert_string_equal(tracectl_error(ctl), "a; b; c");
+	assert_string_equal(tm_error_remedy(&ctl->error), "c");
+
+	options.settings = "\nkeep = some";
+	assert_int_equal(tracectl_session_create(ctl, &options), -EINVAL);
+	assert_contains(tracectl_error(ctl), "settings:2: keep: ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -76,6 +105,7 @@ int main(void)
 		cmocka_unit_test(
 			a_newer_callers_options_are_refused_only_if_set),
 		cmocka_unit_test(an_older_callers_status_is_not_overrun),
+		cmocka_unit_test(settings_without_a_member_reach_the_daemon),
 	};
 
 	return cmocka_run_group_tests(tests, make_handle, free_handle);

@@ -52,7 +52,7 @@ static const struct tm_block *next_block(const struct session *session,
 }
 
 /* Whatever the image lacks may have been this session's. */
-static void note_image_gaps(struct session *session)
+static void list_image_gaps(struct session *session)
 {
 	const struct tm_scan *scan = session->scan;
 	struct tm_summary *summary = &session->summary;
@@ -71,7 +71,7 @@ static void note_image_gaps(struct session *session)
 			tm_log_size(session->log), tm_log_flaw(session->log));
 }
 
-static void note_missing_rings(struct session *session)
+static void list_missing_rings(struct session *session)
 {
 	const struct tm_block *seen = NULL;
 	char name[TM_STREAM_NAME_SIZE];
@@ -225,8 +225,8 @@ static int write_trace(struct session *session, struct tm_error *error)
 {
 	const struct tm_block *ring = NULL;
 
-	note_image_gaps(session);
-	note_missing_rings(session);
+	list_image_gaps(session);
+	list_missing_rings(session);
 	while ((ring = next_block(session, TM_BLOCK_RING, ring))) {
 		int status = write_stream(session, ring, error);
 
