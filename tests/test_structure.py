@@ -101,16 +101,24 @@ def test_a_header_against_the_layers_is_not_found(build_dir, layer, allowed, for
 @pytest.mark.parametrize("function", ["tm_call", "poptGetContext"])
 def test_a_call_against_the_layers_does_not_link(build_dir, tmp_path, function):
     """As if trace/ had declared a function of libctl/, or of a package, by hand."""
-    (tmp_path / "a.c").write_text(f"int {function}(); int a() {{ return {function}(); }}")
+    (tmp_path / "a.c").write_text(
+        f"int {function}(); int a() {{ return {function}(); }}"
+    )
     steps = subprocess.check_output(
         ["ninja", "-t", "commands", "-s", "libtrace_alone.so"], cwd=build_dir, text=True
     )
-    link = steps.strip().replace("-o libtrace_alone.so", f"-o {tmp_path}/a.so {tmp_path}/a.c")
-    done = subprocess.run(link, shell=True, cwd=build_dir, capture_output=True, text=True)
+    link = steps.strip().replace(
+        "-o libtrace_alone.so", f"-o {tmp_path}/a.so {tmp_path}/a.c"
+    )
+    done = subprocess.run(
+        link, shell=True, cwd=build_dir, capture_output=True, text=True
+    )
     assert f"undefined reference to `{function}'" in done.stderr
 
 
 def test_the_library_needs_no_glib_which_would_abort_its_caller(build_dir):
     argv = ["readelf", "-d", build_dir / "libtracectl.so.1"]
-    needed = re.findall(r"NEEDED.*\[(.*?)\.so", subprocess.check_output(argv, text=True))
+    needed = re.findall(
+        r"NEEDED.*\[(.*?)\.so", subprocess.check_output(argv, text=True)
+    )
     assert "libc" in needed and "libglib-2.0" not in needed

@@ -95,7 +95,9 @@ def as_commands(case):
         argv = words.get(heading, ["trigger", "add"])
         for setting, text, value in chosen:
             if setting.option != "name":
-                argv.append(f"--{setting.option}" + ("" if value is True else f"={text}"))
+                argv.append(
+                    f"--{setting.option}" + ("" if value is True else f"={text}")
+                )
         yield [*argv, "--", *(text for s, text, _ in chosen if s.option == "name")]
 
 
@@ -190,7 +192,9 @@ def try_all(guest, attempts):
 @pytest.mark.parametrize(
     ("seed", "count"), [(1, 60), pytest.param(2, 600, marks=pytest.mark.slow)]
 )
-def test_every_way_in_agrees_and_a_saved_session_loads_the_same(guest, run, seed, count):
+def test_every_way_in_agrees_and_a_saved_session_loads_the_same(
+    guest, run, seed, count
+):
     rng = random.Random(seed)
     cases = [make_case(rng) for _ in range(count)]
     attempts = []

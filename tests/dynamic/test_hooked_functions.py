@@ -160,7 +160,9 @@ def test_calls_beyond_those_that_can_wait_to_return_are_counted(guest, share, so
     returns = len(trace.named("kretprobe_known_waiter", "function_exit"))
     assert 1024 <= returns < 1100
     assert returns + status["missed_events"] == 1100
-    assert len(trace.named("function_entry")) == (returns if source == "function" else 0)
+    assert len(trace.named("function_entry")) == (
+        returns if source == "function" else 0
+    )
 
 
 @pytest.mark.slow

@@ -35,7 +35,11 @@ def facts(text):
     """C expressions for a header's numbers, and for where its members lie."""
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
     yield from re.findall(r"^\t(TM_\w+)(?: = .*)?,", text, re.M)
-    yield from re.findall(r"^#define ((?:TM_IOC|TM_CONTEXT|TM_RULE|TM_SESSION|TRACECTL)_\w+) (?!.*\")\S", text, re.M)
+    yield from re.findall(
+        r"^#define ((?:TM_IOC|TM_CONTEXT|TM_RULE|TM_SESSION|TRACECTL)_\w+) (?!.*\")\S",
+        text,
+        re.M,
+    )
     for name, body in re.findall(r"^(struct \w+) \{(.*?)^\}", text, re.M | re.S):
         for member, array in re.findall(r"(\w+)(\[\])?(?:\[\w+\])?;", body):
             if member.startswith("reserved"):
@@ -73,8 +77,16 @@ def build_client(top, share, build_dir):
 def test_a_released_client_records_a_released_driver(guest, share, platform, build_dir):
     build_client(RELEASE, share, build_dir)
     shutil.copy(RELEASE / "mydrv.c", share)
-    (share / "Kbuild").write_text(f"obj-m := mydrv.o\nccflags-y := -I{RELEASE}/include\n")
-    make = ["make", "-C", platform.headers, f"M={share}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+    (share / "Kbuild").write_text(
+        f"obj-m := mydrv.o\nccflags-y := -I{RELEASE}/include\n"
+    )
+    make = [
+        "make",
+        "-C",
+        platform.headers,
+        f"M={share}",
+        "CONFIG_DEBUG_INFO_BTF_MODULES=",
+    ]
     output(*make, "modules", env=build.ENVIRONMENT)
 
     done = guest.run("insmod mydrv.ko; trap 'rmmod mydrv' EXIT; ./client $PWD/trace")
