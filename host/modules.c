@@ -12,7 +12,7 @@
 
 #define MODULES "/lib/modules/"
 
-/* Returns 0 or an errno; ENOPKG if no such module is installed. */
+/* Returns 0 or a negative errno; -ENOPKG if no such module is installed. */
 static int insert(const char *name)
 {
 	struct kmod_ctx *kmod = kmod_new(NULL, NULL);
@@ -20,7 +20,7 @@ static int insert(const char *name)
 	int ret = -ENOPKG;
 
 	if (!kmod)
-		return ENOMEM;
+		return -ENOMEM;
 	kmod_set_log_priority(kmod, 0);
 	if (!kmod_module_new_from_lookup(kmod, name, &found) && found) {
 		struct kmod_module *module = kmod_module_get_module(found);
@@ -35,7 +35,7 @@ static int insert(const char *name)
 	kmod_module_unref_list(found);
 	kmod_unref(kmod);
 	/* A positive result is the status of an "install" command in modprobe.d. */
-	return ret > 0 ? EIO : -ret;
+	return ret > 0 ? -EIO : ret;
 }
 
 static const char *describe(int code)
@@ -48,7 +48,7 @@ static const char *describe(int code)
 
 int tm_module_load(const char *name, struct tm_error *error)
 {
-	int code = insert(name);
+	int code = -insert(name);
 
 	return code ? tm_fail(error, code, "cannot load %s: %s", name,
 			      describe(code)) :
@@ -164,7 +164,7 @@ bool tm_module_is_loaded(void)
 
 int tm_launch_module(struct tm_error *error)
 {
-	int code = tm_module_is_loaded() ? 0 : insert("tracemark");
+	int code = tm_module_is_loaded() ? 0 : -insert("tracemark");
 
 	return code ? explain(code, error) : 0;
 }

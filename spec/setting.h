@@ -67,8 +67,7 @@ struct tm_setting {
 	const char *option;
 	const char *help;
 	const char *choices[4];
-	const char
-		*conflict; /* the error if a trait that it needs is lacking */
+	const char *conflict; /* the error if it lacks what it needs */
 	uint64_t min;
 	uint64_t max; /* of a number, or of a text's length; 0 for no limit */
 	enum tm_setting_type type;
@@ -90,10 +89,10 @@ enum tm_setting_id {
 
 extern const struct tm_setting tm_setting_table[TM_NR_SETTINGS];
 
-#define tm_for_each_setting(setting, in)                             \
-	for (const struct tm_setting *setting = tm_setting_table;    \
-	     setting < tm_setting_table + TM_NR_SETTINGS; setting++) \
-		if (!(setting->scopes & (in))) {                     \
+#define tm_for_each_setting(setting, in)                                 \
+	for (const struct tm_setting *(setting) = tm_setting_table;      \
+	     (setting) < tm_setting_table + TM_NR_SETTINGS; (setting)++) \
+		if (!((setting)->scopes & (in))) {                       \
 		} else
 
 static inline const char *tm_setting_key(const struct tm_setting *setting)

@@ -20,8 +20,10 @@ typedef GPtrArray *tm_value_EVENTS, *tm_value_CONTEXTS; /* of strings */
 typedef GPtrArray *tm_value_PIDS; /* of GINT_TO_POINTER() */
 typedef GPtrArray *tm_value_PARTS; /* of struct tm_settings */
 
+#define TM_DECLARE(member) member
+
 struct tm_settings {
-#define SETTING(member, option, type, ...) tm_value_##type member;
+#define SETTING(member, option, type, ...) TM_DECLARE(tm_value_##type member;)
 #include "setting_rows.h"
 	bool given
 		[TM_NR_SETTINGS]; /* which tells "start = no" from no word of it */

@@ -22,7 +22,7 @@ until [[ -e born ]]; do sleep 0.1; done
 def test_children_are_included_or_said_to_be_left_out(guest, share, option, expected):
     result = guest.run(
         f"""{FAMILY}
-        tracectl create -o trace -e tm_test_markers:values --pid $parent {option} --start
+        tracectl create -o trace -e tm_test_markers:values -p $parent {option} --start
         touch go; wait; echo "values 9 0 0 x" >/proc/tm_test_markers; tracectl stop
         """
     )

@@ -21,8 +21,15 @@ from harness import TOP
 # By type: what people type, and what the protocol carries. The last are wrong.
 VALUES = {
     "FLAG": [("yes", True)],
-    "SIZE": [("8k", 8192), ("4k", 4096), ("65000", 65000), ("64 KiB", 65536)]
-    + [("32M", 32 << 20), ("17G", 17 << 30), ("-1", -1)],
+    "SIZE": [
+        ("8k", 8192),
+        ("4k", 4096),
+        ("65000", 65000),
+        ("64 KiB", 65536),
+        ("32M", 32 << 20),
+        ("17G", 17 << 30),
+        ("-1", -1),
+    ],
     "TIME": [("20ms", 20 * 10**6), ("1h", 3600 * 10**9), ("5ms", 5 * 10**6)],
     "COUNT": [("1", 1), ("4294967295", 2**32 - 1), ("4294967296", 2**32)],
     "NAME": ["box", "a.b-c", "_" * 63, ".x", "-x", "a/b", "n" * 64],
@@ -37,8 +44,12 @@ VALUES = {
     ],
     "CONTEXTS": [
         (", ".join(words), words)
-        for words in (["tid"], ["procname", "cs"], ["bogus"])
-        + (["faults", "cs", "migrations", "minor-faults", "major-faults"],)
+        for words in (
+            ["tid"],
+            ["procname", "cs"],
+            ["bogus"],
+            ["faults", "cs", "migrations", "minor-faults", "major-faults"],
+        )
     ],
     "PIDS": [("1", [1]), ("-1", [-1])],
 }
