@@ -253,6 +253,19 @@ static int set_path(struct parser *parser, const struct tm_setting *setting,
 	return ret;
 }
 
+/* Checks it at once, so that the error names its key. */
+static int set_value(struct parser *parser, const struct tm_setting *setting, const char *text)
+{
+	struct tm_error *error = parser->ini.error;
+	int ret = setting->type == TM_TYPE_PATH ? set_path(parser, setting, text) :
+			  tm_setting_parse(setting, text, parser->object, error);
+	struct json_object *value = tm_object_get(parser->object, tm_setting_key(setting));
+
+	if (ret || !value || tm_setting_is_list(setting))
+		return ret;
+	return tm_setting_check(setting, value, error);
+}
+
 static int set_key(struct parser *parser, const struct tm_setting *setting,
 		   const char *value)
 {
@@ -275,9 +288,7 @@ static int set_key(struct parser *parser, const struct tm_setting *setting,
 			error, EINVAL,
 			"'%s' has no value; give one, or remove the line",
 			setting->option);
-	if (setting->type == TM_TYPE_PATH ?
-		    set_path(parser, setting, value) :
-		    tm_setting_parse(setting, value, parser->object, error))
+	if (set_value(parser, setting, value))
 		return tm_error_prepend(error, "%s: ", setting->option);
 
 	remember(parser, tm_setting_key(setting), "", 0);

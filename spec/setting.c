@@ -233,7 +233,7 @@ static int parse_contexts(const char *key, const char *text,
 	return 0;
 }
 
-static int convert(const struct tm_setting *setting, const char *text,
+int tm_setting_parse(const struct tm_setting *setting, const char *text,
 		   struct json_object *object, struct tm_error *error)
 {
 	static const char *const flags[] = { "no",   "yes", "false",
@@ -271,16 +271,4 @@ static int convert(const struct tm_setting *setting, const char *text,
 						setting->choices[choice]);
 		return 0;
 	}
-}
-
-int tm_setting_parse(const struct tm_setting *setting, const char *text,
-		     struct json_object *object, struct tm_error *error)
-{
-	int ret = convert(setting, text, object, error);
-	struct json_object *value =
-		tm_object_get(object, tm_setting_key(setting));
-
-	if (ret || !value || tm_setting_is_list(setting))
-		return ret;
-	return tm_setting_check(setting, value, error);
 }

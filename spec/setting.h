@@ -109,7 +109,7 @@ static inline bool tm_setting_is_list(const struct tm_setting *setting)
 int tm_setting_check(const struct tm_setting *setting,
 		     struct json_object *value, struct tm_error *error);
 
-/* Checks what was typed, and sets it in object, or adds it to the list there. */
+/* Converts what was typed, and sets it in object or adds it to the list there. */
 int tm_setting_parse(const struct tm_setting *setting, const char *text,
 		     struct json_object *object, struct tm_error *error);
 
