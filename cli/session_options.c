@@ -115,7 +115,9 @@ static void add_setting(struct json_object *request,
 /* Scripts know these by status 2. The daemon refuses the rest, which gives 1. */
 static bool is_wrong_usage(enum tm_scope scope, const struct tm_error *error)
 {
-	static const char *const usage[] = { "/name", "/output", "/live", "/mode", "/clock", "/events", NULL };
+	static const char *const usage[] = { "/name", "/output", "/live",
+					     "/mode", "/clock",	 "/events",
+					     NULL };
 
 	return scope == TM_IN_TRIGGER || g_strv_contains(usage, error->setting);
 }

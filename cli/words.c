@@ -18,40 +18,36 @@ static bool is_named(const struct poptOption *option, const char *word)
 	       !strncmp(option->longName, word + 2, length);
 }
 
-/* The kind of value that the help shows for an option, such as SIZE; or NULL */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as our own tables nest */
-static const char *kind_of(const struct poptOption *option, const char *word)
+static const struct poptOption *find(const struct poptOption *option,
+				     const char *word)
 {
-	const char *kind = NULL;
+	const struct poptOption *found = NULL;
 
-	for (; !kind && (option->longName || option->arg); option++) {
+	for (; !found && (option->longName || option->arg); option++) {
 		if (option->argInfo == POPT_ARG_INCLUDE_TABLE)
-			kind = kind_of(option->arg, word);
+			found = find(option->arg, word);
 		else if (is_named(option, word))
-			kind = option->argDescrip;
+			found = option;
 	}
-	return kind;
+	return found;
 }
 
-static bool is_continued(const char *kind, const char *value, const char *next)
+static bool is_continued(int kind, const char *value, const char *next)
 {
-	static const char *const lists[] = { "EVENTS", "FUNCTIONS", "LIST",
-					     "PID",    "PIDS",	    "CPUS" };
 	char whole[64];
 	uint64_t number;
 
-	if (!strncmp(kind, "PID", 3) && !next[strspn(next, "0123456789,")])
+	if (kind == CLI_PIDS && !next[strspn(next, "0123456789,")])
 		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		if (!strcmp(kind, lists[i]))
-			return *value && value[strlen(value) - 1] == ',';
-	}
+	if (kind == CLI_PIDS || kind == CLI_LIST)
+		return *value && value[strlen(value) - 1] == ',';
 	if (snprintf(whole, sizeof(whole), "%s %s", value, next) >=
 	    (int)sizeof(whole))
 		return false;
-	if (!strcmp(kind, "SIZE"))
+	if (kind == CLI_SIZE)
 		return !tm_parse_size(whole, &number, NULL);
-	return !strcmp(kind, "TIME") && !tm_parse_time(whole, &number, NULL);
+	return kind == CLI_TIME && !tm_parse_time(whole, &number, NULL);
 }
 
 static bool is_option(const char *word)
@@ -92,16 +88,20 @@ int cli_rejoin_values(int argc, const char **argv,
 		      const struct poptOption *options, bool has_command)
 {
 	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
-		const char *kind, *equals = strchr(argv[i], '=');
+		const struct poptOption *option;
+		const char *equals = strchr(argv[i], '=');
 		size_t start = equals ? equals + 1 - argv[i] : 0;
 
 		if (!is_option(argv[i]) && has_command)
 			break;
-		kind = is_option(argv[i]) ? kind_of(options, argv[i]) : NULL;
-		i += kind && !equals;
-		while (kind && i + 1 < argc && *argv[i + 1] &&
+		option = is_option(argv[i]) ? find(options, argv[i]) : NULL;
+		if (!option || !(option->argInfo & POPT_ARG_MASK))
+			continue;
+		i += !equals;
+		while (i + 1 < argc && *argv[i + 1] &&
 		       !is_option(argv[i + 1]) &&
-		       is_continued(kind, argv[i] + start, argv[i + 1])) {
+		       is_continued(option->val, argv[i] + start,
+				    argv[i + 1])) {
 			argv[i] = cli_join(
 				(const char *[]){ argv[i], argv[i + 1], NULL });
 			memmove(argv + i + 1, argv + i + 2,

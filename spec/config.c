@@ -254,12 +254,16 @@ static int set_path(struct parser *parser, const struct tm_setting *setting,
 }
 
 /* Checks it at once, so that the error names its key. */
-static int set_value(struct parser *parser, const struct tm_setting *setting, const char *text)
+static int set_value(struct parser *parser, const struct tm_setting *setting,
+		     const char *text)
 {
 	struct tm_error *error = parser->ini.error;
-	int ret = setting->type == TM_TYPE_PATH ? set_path(parser, setting, text) :
-			  tm_setting_parse(setting, text, parser->object, error);
-	struct json_object *value = tm_object_get(parser->object, tm_setting_key(setting));
+	int ret =
+		setting->type == TM_TYPE_PATH ?
+			set_path(parser, setting, text) :
+			tm_setting_parse(setting, text, parser->object, error);
+	struct json_object *value =
+		tm_object_get(parser->object, tm_setting_key(setting));
 
 	if (ret || !value || tm_setting_is_list(setting))
 		return ret;

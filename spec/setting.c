@@ -234,7 +234,7 @@ static int parse_contexts(const char *key, const char *text,
 }
 
 int tm_setting_parse(const struct tm_setting *setting, const char *text,
-		   struct json_object *object, struct tm_error *error)
+		     struct json_object *object, struct tm_error *error)
 {
 	static const char *const flags[] = { "no",   "yes", "false",
 					     "true", "off", "on",
