@@ -145,29 +145,9 @@ int tm_object_set_path(struct json_object *object, const char *key,
 	return 0;
 }
 
-#define HEX_KEY_SIZE 64
-
-void tm_object_put_path(struct json_object *object, const char *key,
-			const char *path)
-{
-	char hex_key[HEX_KEY_SIZE], *hex;
-
-	tm_object_set(object, key, tm_text_json(path));
-	if (!strcmp(tm_object_text(object, key), path))
-		return;
-	hex = malloc(2 * strlen(path) + 1);
-	if (!hex)
-		return;
-	for (size_t i = 0; path[i]; i++)
-		snprintf(hex + 2 * i, 3, "%02x", (unsigned char)path[i]);
-	snprintf(hex_key, sizeof(hex_key), "%s_hex", key);
-	tm_object_set_text(object, hex_key, hex);
-	free(hex);
-}
-
 const char *tm_object_path(struct json_object *object, const char *key)
 {
-	char hex_key[HEX_KEY_SIZE], *path;
+	char hex_key[TM_HEX_KEY_SIZE], *path;
 	struct json_object *holder;
 	const char *hex;
 

@@ -46,6 +46,8 @@ void tm_object_append_words(struct json_object *object, const char *key,
 int tm_object_set_path(struct json_object *object, const char *key,
 		       const char *path, struct tm_error *error);
 
+#define TM_HEX_KEY_SIZE 64
+
 /*
  * For replies, which are UTF-8 as a path need not be. Then @key has it escaped,
  * for people, and KEY_hex has its bytes. The result lasts as long as @object.
