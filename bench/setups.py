@@ -28,7 +28,7 @@ class Setup:
 
 
 def _tracers(**own: Tracer) -> dict[str, Tracer]:
-    return {"tracemark": Tracemark(), "ftrace": Ftrace(), "lttng": Lttng()} | own
+    return {"tracemark": Tracemark(), "ftrace": Ftrace(), "lttng": Lttng(), **own}
 
 
 SECOND_INSTANCE = """

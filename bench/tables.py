@@ -143,12 +143,12 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
         # Rounding takes off the packets' headers.
         sizes = [size and round(size) for size in figures(f"{row}.bytes")]
         yield _target(f"{EVENTS[row]}: a record", limit, " bytes", *sizes)
-    for title, column, most in (
+    for title, column, percent in (
         ("throughput lost", "tracemark", 4),
         ("lost with a `record` beside the flight recorder", "tracemark-both", 9),
         ("lost with `--clock monotonic`", "tracemark-monotonic", 10),
     ):
-        yield _target(f"tbench: {title}", most, "%", *figures("tbench", column))
+        yield _target(f"tbench: {title}", percent, "%", *figures("tbench", column))
     idle = figures("tbench", "tracemark-idle")
     yield _target("tbench: lost while loaded but idle", 0.1, "%", *idle)
     for title, case, base, most in (
@@ -163,7 +163,7 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
 def _setups(suites: dict[str, Results]) -> Iterator[Row]:
     main, later = suites["6.1"], suites["6.12"]
     for row, (title, limit) in SETUPS.items():
-        figures = [limit, main.get(row), later.get(row)]
+        figures: list[float | None] = [limit, main.get(row), later.get(row)]
         figures += [main.get(row, "ftrace"), main.get(row, "lttng")]
         yield [title, *map(_number, figures)]
 

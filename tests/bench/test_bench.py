@@ -29,7 +29,10 @@ def shorten(case):
 
 
 def check_cost(platform, row, cost):
-    assert cost <= Results.committed(platform.name).get(row) * TOLERANCE, ADVICE
+    # A row with no figure for the later kernel is held to that of 6.1.
+    record = Results.committed(platform.name).get(row)
+    earlier = Results.committed("6.1").get(row)
+    assert cost <= (record * TOLERANCE if record else earlier * LATER_KERNEL), ADVICE
     if row in LIMITS:
         assert cost <= LIMITS[row] * (1 if platform.name == "6.1" else LATER_KERNEL)
 
