@@ -53,9 +53,9 @@ SETUPS = {
             "lttng": LTTNG_FOLLOW,
         }
     ),
-    # ftrace always has the task.
+    # ftrace always has the task, so its figure is that of a plain channel.
     "context": Setup(
-        _tracers(tracemark=Tracemark("--context tid,comm"), lttng=Lttng(LTTNG_TASK))
+        {"tracemark": Tracemark("--context tid,comm"), "lttng": Lttng(LTTNG_TASK)}
     ),
     "accepted": Setup(
         _tracers(),

@@ -66,7 +66,7 @@ static struct tm_sink *sink_at(struct hlist_node *node)
 static const struct tm_route *route_from(struct tm_sink *first)
 {
 	const struct tm_sink *second = sink_at(first->by_event.next);
-	tm_write_fn *write = tm_write_each;
+	tm_write_t *write = tm_write_each;
 	bool two;
 
 	if (!second)

@@ -81,7 +81,7 @@ void tm_write_each(const struct tm_route *route, const void *payload,
 	} while (node);
 }
 
-tm_write_fn *tm_sift_for(const struct tm_sink *sink)
+tm_write_t *tm_sift_for(const struct tm_sink *sink)
 {
 	if (sink->filter.tests)
 		return sift;

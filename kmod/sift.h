@@ -6,9 +6,9 @@
 #include "sink.h"
 
 /* The write of a sink's own route: a sift if it needs one, or else its take */
-tm_write_fn *tm_sift_for(const struct tm_sink *sink);
+tm_write_t *tm_sift_for(const struct tm_sink *sink);
 
 /* The write of a sink's to_all: its own route, and that of each that follows */
-tm_write_fn tm_write_each;
+tm_write_t tm_write_each;
 
 #endif /* _TM_SIFT_H */

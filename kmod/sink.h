@@ -18,7 +18,7 @@ struct tm_sink {
 	struct tm_route route; /* to this sink alone */
 	struct hlist_node by_event;
 	/* The subscriber's part: it takes a hit that has passed every test. */
-	tm_write_fn *take;
+	tm_write_t *take;
 	/* Optional: a take that needs no payload, only the TSC at the hit */
 	void (*take_time)(const struct tm_sink *sink, u64 counter);
 
@@ -36,8 +36,7 @@ struct tm_sink {
 	const struct tm_descriptor *descriptor; /* its type's */
 	struct tm_input keys[2]; /* a trigger's */
 	struct tm_filter filter;
-	const unsigned long
-		*followed; /* here if it has tasks, else in the screen */
+	const unsigned long *followed; /* if it has tasks; else the screen's */
 
 	struct tm_subscriber *subscriber;
 	struct tm_type *type;
@@ -59,6 +58,6 @@ static __always_inline const struct tm_sink *tm_sink_of(
 DECLARE_PER_CPU(bool, tm_in_clock);
 
 /* The take that serves any sink in any circumstances: see emit.c. */
-tm_write_fn tm_deliver;
+tm_write_t tm_deliver;
 
 #endif /* _TM_SINK_H */

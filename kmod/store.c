@@ -181,7 +181,7 @@ DEFINE_STORE(store_with_contexts, store, ITS_CONTEXTS)
 DEFINE_STORE(store_timed_bare, store_timed, 0)
 DEFINE_STORE(store_timed_with_contexts, store_timed, ITS_CONTEXTS)
 
-tm_write_fn *tm_store_for(const struct tm_sink *sink, enum tm_clock_kind clock)
+tm_write_t *tm_store_for(const struct tm_sink *sink, enum tm_clock_kind clock)
 {
 	if (clock == TM_CLOCK_MONOTONIC)
 		return sink->contexts ? store_timed_with_contexts :

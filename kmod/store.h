@@ -6,12 +6,12 @@
 #include "sink.h"
 
 /* The take for a sink that has rings */
-tm_write_fn *tm_store_for(const struct tm_sink *sink, enum tm_clock_kind clock);
+tm_write_t *tm_store_for(const struct tm_sink *sink, enum tm_clock_kind clock);
 
 /* The write of a sink's to_all, while it has a partner */
-tm_write_fn tm_store_pair;
+tm_write_t tm_store_pair;
 
 /* The same while it has a timer, and no contexts */
-tm_write_fn tm_store_and_time;
+tm_write_t tm_store_and_time;
 
 #endif /* _TM_STORE_H */

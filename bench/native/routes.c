@@ -107,7 +107,7 @@ static const struct tm_route *filtered(struct tm_test test)
 	return &sink->route;
 }
 
-static const struct tm_route *paired(tm_write_fn *write, struct tm_sink *second)
+static const struct tm_route *paired(tm_write_t *write, struct tm_sink *second)
 {
 	struct tm_sink *first = channel(&tsc, 0, NULL);
 

@@ -35,8 +35,7 @@ struct tm_ring {
 	unsigned long base; /* added to a position, its address */
 	u32 origin_low; /* the TSC at which the clock's low half was last 0 */
 	u32 origin_high;
-	unsigned long
-		timed_limit; /* in place of limit, by the monotonic clock */
+	unsigned long timed_limit; /* the limit, by the monotonic clock */
 
 	/* The slow path's; written only by the ring's CPU */
 	u32 epoch; /* the clock's high half at a record already reserved */

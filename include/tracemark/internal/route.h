@@ -35,13 +35,12 @@ struct tm_checks {
 struct tm_route;
 
 /* It may read a word that begins in the payload and ends beyond it. */
-typedef void tm_write_fn(const struct tm_route *route, const void *payload,
-			 size_t size);
+typedef void tm_write_t(const struct tm_route *route, const void *payload,
+			size_t size);
 
 struct tm_route {
-	tm_write_fn *write;
-	const unsigned long
-		*processes; /* a bit for each that passes; or NULL */
+	tm_write_t *write;
+	const unsigned long *processes; /* a bit each; NULL passes all */
 	struct tm_checks task; /* on its struct task_struct */
 };
 
