@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 /* Where the kernel keeps struct kmem_cache to itself, the bridge serves its events. */
-#if defined(CONFIG_SLUB) && __has_include("linux/slub_def.h")
+#if defined(CONFIG_SLUB) && defined(TM_HAS_kmem_cache_cpu)
 /* Its helpers need these from mm/slab.h to compile. No probe calls them. */
 struct slab {
 	unsigned int objects;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Generated probes for the lock of address spaces. */
-#if __has_include("trace/events/mmap_lock.h")
+#ifdef TM_HAS_mmap_lock
 #define TM_HEADER "trace/events/mmap_lock.h"
 #include "generate.h"
 #else

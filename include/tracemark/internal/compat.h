@@ -16,7 +16,7 @@
 
 /* Names that older kernels lack, or keep elsewhere */
 
-#if __has_include("linux/panic_notifier.h")
+#ifdef TM_HAS_panic_notifier_list
 #include <linux/panic_notifier.h>
 #endif
 
@@ -129,7 +129,7 @@ static __always_inline unsigned char interrupt_context_level(void)
 	(strchr((field)->type, '[') ? (field)->size / (field)->align : 0)
 #endif
 
-#if __has_include("trace/events/exceptions.h")
+#ifdef TM_HAS_page_fault_user
 #define TM_EXCEPTIONS_HEADER "trace/events/exceptions.h"
 #else
 #define TM_EXCEPTIONS_HEADER "asm/trace/exceptions.h"

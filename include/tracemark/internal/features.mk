@@ -21,6 +21,10 @@ TM_FEATURES := $(strip \
 	$(call tm-test,system_dfl_wq,linux/workqueue.h) \
 	$(call tm-test,__state,linux/sched.h) \
 	$(call tm-test,ERROR_DETECTOR_WARN,trace/events/error_report.h) \
+	$(call tm-test,panic_notifier_list,linux/panic_notifier.h) \
+	$(call tm-test,page_fault_user,trace/events/exceptions.h) \
+	$(call tm-test,mmap_lock,trace/events/mmap_lock.h) \
+	$(call tm-test,kmem_cache_cpu,linux/slub_def.h) \
 	$(call tm-test,group_dead,trace/events/sched.h) \
 	$(call tm-test,prev_state,trace/events/sched.h,unsigned int prev_state) \
 	$(call tm-test,field_len,linux/trace_events.h,const int +len;) \
