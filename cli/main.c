@@ -65,7 +65,8 @@ static const struct cli_verb verbs[] = {
 	  "Sum up CPU time, latencies and losses",
 	  "tracectl report\n"
 	  "tracectl report trace --html report.html" },
-	{ "export", cmd_export, "[DIR] -o FILE", "Convert a trace for Perfetto",
+	{ "export", cmd_export, "[DIR] -o PATH",
+	  "Convert a trace for Perfetto or Trace Compass",
 	  "tracectl export trace --format perfetto -o trace.pftrace" },
 	{ "repair", cmd_repair, "DIR",
 	  "Remove the half packets that a killed relay has left", NULL },

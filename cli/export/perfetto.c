@@ -29,8 +29,7 @@ struct cpu {
 
 struct machine {
 	GPtrArray *cpus;
-	GHashTable
-		*pids; /* of the processes that have a thread in the export */
+	GHashTable *pids; /* of processes with a thread in the export */
 	GHashTable *heirs; /* tracks of threads that execve gave another tid */
 };
 

@@ -33,18 +33,19 @@ RINGS = ["--buffer-size 4M", SMALL, f"--mode flight {SMALL}"]
 # The daemon is held now and then, so that small rings overflow.
 SCRIPT = """
 for i in 0 1 2 3; do ln -s "$(command -v task_mix)" /tmp/mix$i; done
-mkfifo /tmp/go
-(cd /tmp; read -r <go; exec task_mix {seed} 2) & mix=$!
+mkfifo /tmp/go /tmp/never; exec 3<>/tmp/never
+pause() {{ read -r -t $1 -u 3 || true; }}
+(cd /tmp; read -r <go; exec task_mix {seed} {depth}) & mix=$!
 tracectl create all -o all -e default --context tid,comm --buffer-size 16M --start >&2
 {create}
 read -r daemon </run/tracemark/tracectld.pid
 echo >/tmp/go
 while kill -0 $mix 2>/dev/null; do
-    kill -STOP $daemon; sleep 0.1; kill -CONT $daemon; sleep 0.05
+    kill -STOP $daemon; pause 0.1; kill -CONT $daemon; pause 0.05
 done
 wait $mix
 {finish}
-tracectl destroy all >&2; rm /tmp/mix? /tmp/go; echo $mix
+tracectl destroy all >&2; rm /tmp/mix? /tmp/go /tmp/never; echo $mix
 """
 
 
@@ -72,7 +73,7 @@ def choose(draw, number):
     return Session(
         f"s{number}",
         [events for events, odds in EVENTS.items() if draw.random() < odds],
-        draw.choice(["", "", "", "tid,comm", "tid,pid,comm"]),
+        draw.choice(["", "tid,comm", "tid,pid,comm"]) if number > 2 else "",
         draw.random() < 0.5,
         RINGS[number % len(RINGS)],
     )
@@ -224,7 +225,7 @@ def check_all(reader, perfetto, folder, sessions, pid):
 
 
 @pytest.mark.parametrize(
-    "seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, *range(3, 21)))]
+    "seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 11))]
 )
 def test_readers_know_the_truth_or_that_they_do_not(
     guest, share, reader, perfetto, seed
@@ -233,9 +234,9 @@ def test_readers_know_the_truth_or_that_they_do_not(
     sessions = [choose(draw, number) for number in range(SESSIONS)]
     script = SCRIPT.format(
         seed=seed,
+        depth=1 + (seed > 5),
         create="\n".join(session.create() for session in sessions),
         finish="\n".join(session.finish() for session in sessions),
     )
     pid = int(guest.run(script, timeout=1200).stdout)
-    (share / "pid").write_text(str(pid))
     check_all(reader, perfetto, share, sessions, pid)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What the kernel and the daemon record so that readers can name every task."""
 
+import re
+
 from synthetic import by
 
 SPIN = "i=0; while ((i++ < 3000)); do :; done"
@@ -46,6 +48,17 @@ def test_a_mark_belongs_to_its_caller(guest, share, reader):
     assert reader.lines(share / "trace", "-e", "tracemark:mark") == [
         f'tracectl-{int(caller)} tracemark:mark text="hello"'
     ]
+
+
+def test_the_sessions_of_one_host_share_their_clocks_uuid(guest, share):
+    """Trace Compass would otherwise take each folder for a host."""
+    guest.run("for out in a b; do tracectl record -o $out -e markers -- true; done")
+    a, b = (
+        re.search(r'^clock {[^}]*\suuid = "([-0-9a-f]{36})"', path.read_text(), re.M)[1]
+        for path in share.glob("*/metadata")
+    )
+    assert a == b
+    assert a.strip("0-")
 
 
 def test_record_adds_the_task_to_other_contexts(guest, share, reader):

@@ -172,6 +172,8 @@ static void put_clock(FILE *out, const struct tm_log_session *session,
 
 	fputs("clock {\n", out);
 	put_string(out, "name", "tracemark");
+	/* Trace Compass takes the traces that share it for one host's. */
+	put_uuid(out, "uuid", session->instance);
 	put_string(out, "description",
 		   session->clock == TM_CLOCK_TSC ? "tsc" : "monotonic");
 	fprintf(out, "\tfreq = %" PRIu64 ";\n", hz);

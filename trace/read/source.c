@@ -281,10 +281,13 @@ static unsigned int described_kinds(const bt_stream_class *class)
 }
 
 /* These are classes of which no event is ever written. */
-static void take_shortfalls(struct tmr_source *source,
-			    const bt_stream_class *class)
+static void take_shortfalls(struct tmr_source *source, const bt_trace *trace)
 {
-	uint64_t count = bt_stream_class_get_event_class_count(class);
+	const bt_stream_class *class =
+		bt_trace_class_borrow_stream_class_by_id_const(
+			bt_trace_borrow_class_const(trace), 0);
+	uint64_t count =
+		class ? bt_stream_class_get_event_class_count(class) : 0;
 
 	for (uint64_t i = 0; i < count; i++) {
 		const char *uri = bt_event_class_get_emf_uri(
@@ -386,10 +389,8 @@ static int start_stream(struct tmr_stream *stream, struct tm_error *error)
 
 	session = g_base64_encode(stream->span->session, TM_UUID_SIZE);
 	stream->kinds = described_kinds(class);
-	if (!source->hostname &&
-	    (class = bt_trace_class_borrow_stream_class_by_id_const(
-		     bt_trace_borrow_class_const(trace), 0)))
-		take_shortfalls(source, class);
+	if (!source->hostname)
+		take_shortfalls(source, trace);
 	source->hostname = environment(trace, "hostname", "unknown");
 	source->kernel_release = environment(trace, "kernel_release", "");
 	source->streamed =
