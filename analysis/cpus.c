@@ -241,7 +241,7 @@ static struct task *find_cause(struct host *host, struct cpu *cpu,
 	if (task && (task->public.traced || proves_traced(event->type)))
 		return task;
 	/* Strangers come and go on a CPU with no switch in the trace. */
-	return cpu->outsider && !proves_traced(event->type) &&
+	return cpu->introduced && !proves_traced(event->type) &&
 			       event->time_ns >=
 				       cpu->blind_ns[ASPECT_SWITCHES] ?
 		       cpu->outsider :
@@ -291,6 +291,7 @@ void tma_cpu_attribute(struct host *host, struct cpu *cpu,
 	}
 	task = find_cause(host, cpu, raw);
 	event->task = (struct tma_task *)task;
+	cpu->introduced = kind == TMR_EVENT_RUNNING;
 	if (task) {
 		if (!task->public.traced)
 			task->public.traced =

@@ -72,6 +72,7 @@ struct cpu {
 	struct foresight next;
 	unsigned int unforeseen; /* events until it is worth looking again */
 	struct task *outsider; /* named by the latest tracemark:running */
+	bool introduced; /* and no event has followed that one yet */
 	int64_t blind_ns[NR_ASPECTS]; /* when its latest gap ends */
 
 	struct call call; /* of the unknown task that is on it */

@@ -104,6 +104,17 @@ def test_a_stranger_gets_only_the_events_that_name_it(reader, trace):
     assert [task["comm"] for task in host_of(reader, trace)["tasks"]] == ["a"]
 
 
+def test_a_stranger_is_named_for_one_event_only(reader, trace):
+    """With no switches, a followed task may have the CPU by the next."""
+    trace.followed = "7"
+    trace.events["tracemark:running"] = ("tracemark:running", "tid:i32 comm:text")
+    trace.events["kfree"] = ("kmem:kfree", "")
+    trace.add(0, 0, "tracemark:running", 9, "c")
+    trace.add(1, 0, "sched_waking", *A, 20, 0)
+    trace.add(2, 0, "kfree")
+    assert tasks(reader, trace.write(), "sched,kmem") == ["c-9", "?"]
+
+
 def test_a_child_is_told_from_a_stranger_without_its_fork(reader, trace):
     trace.followed = "7"
     trace.events["tracemark:running"] = ("tracemark:running", "tid:i32 comm:text")
