@@ -35,6 +35,10 @@ class Pipeline:
     count: int  # enough to fill the buffer
     collector: str = ""  # a command that listens on port 5342
 
+    @property
+    def load(self) -> Load:
+        return Load(f"paced {self.loop}", self.count, runs=2)
+
     def __call__(self, kib: int, lab: Lab) -> Recording:
         if not self.collector:
             return self.record(kib, lab)
@@ -96,7 +100,7 @@ def _trace_cmd(options: str, kib: int, lab: Lab) -> Recording:
 
 def cost(pipeline: Pipeline, lab: Lab) -> Figures:
     """Returns the cost of an event, having checked that all were stored."""
-    load = Load(f"paced {pipeline.loop}", pipeline.count, runs=2)
+    load = pipeline.load
     recording = Recording(0)
 
     def trace() -> None:
@@ -110,10 +114,15 @@ def cost(pipeline: Pipeline, lab: Lab) -> Figures:
 
 
 def _per_mib(pipeline: Pipeline, lab: Lab) -> Figures:
-    """Returns what all tasks but the load spend on a MiB that reaches the file."""
+    """Returns what a MiB that reaches the file adds to all tasks but the load."""
+
+    def others() -> int:
+        return int(json.loads(lab.output().splitlines()[-1])["others"])
+
+    lab.plain(pipeline.load)
+    untraced = others()
     size = cost(pipeline, lab)[".bytes"] * pipeline.count
-    others = json.loads(lab.output().splitlines()[-1])["others"]
-    return {"": others / size * (1 << 20)}
+    return {"": (others() - untraced) / size * (1 << 20)}
 
 
 def _bare_write(lab: Lab) -> Figures:
