@@ -61,7 +61,9 @@ def recover(tracectl, image, folder):
     done = subprocess.run(
         [tracectl, "recover", image, "-o", folder], capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    # On a busy host, the search lasts long enough to show its progress.
+    complaints = re.sub(r"(?m)^Searching .*: \d+%\n", "", done.stderr)
+    assert (done.returncode, complaints) == (0, "")
 
 
 def assert_leads_up_to(folder, how, at_least=500):
