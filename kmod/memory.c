@@ -41,10 +41,11 @@ static struct census take_census(void)
 	/* Slabs are all in those zones, and can be most of a file server's. */
 	long available =
 		global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) / 2;
+	struct census census;
 	int node, type;
 
-	for_each_online_node(node)
-	{
+	for (node = first_online_node; node < MAX_NUMNODES;
+	     node = next_online_node(node)) {
 		for (type = 0; type <= ZONE_NORMAL; type++) {
 			struct zone *zone = &NODE_DATA(node)->node_zones[type];
 
@@ -52,8 +53,10 @@ static struct census take_census(void)
 			available += available_in(zone);
 		}
 	}
-	return (struct census){ available, clamp(managed / RESERVE_SHARE,
-						 MIN_RESERVE, MAX_RESERVE) };
+	census.available = available;
+	census.reserve =
+		clamp(managed / RESERVE_SHARE, MIN_RESERVE, MAX_RESERVE);
+	return census;
 }
 
 u64 tm_memory_spare(void)

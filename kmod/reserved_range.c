@@ -20,10 +20,6 @@
 
 static struct resource *claimed;
 
-/* Only newer kernels have it; symbol_get() needs no test for which. */
-int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
-			     phys_addr_t *size);
-
 static int find_by_name(const char *name, phys_addr_t *address,
 			phys_addr_t *size)
 {

@@ -5,6 +5,10 @@
 
 #include <linux/types.h>
 
+/* Only newer kernels have it; symbol_get() needs no test for which. */
+int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
+			     phys_addr_t *size);
+
 /* It logs why it fails. */
 int tm_reserved_range_claim(const char *text, phys_addr_t *address,
 			    phys_addr_t *size);

@@ -15,9 +15,9 @@
 #define POINT "typealias uint8_t := tracemark_drift_"
 
 struct tm_drift {
-	GArray *points; /* rising, and at least two */
-	struct tm_anchor anchor;
 	long double anchor_boot_ns;
+	struct tm_anchor anchor;
+	GArray *points; /* rising, and at least two */
 };
 
 static const struct tm_log_drift *point_at(const GArray *points, guint index)
@@ -73,8 +73,8 @@ static struct tm_drift *new_drift(GArray *points,
 		return NULL;
 	}
 	drift = g_new(struct tm_drift, 1);
-	*drift = (struct tm_drift){ points, *anchor,
-				    boot_ns(points, anchor->time) };
+	*drift = (struct tm_drift){ boot_ns(points, anchor->time), *anchor,
+				    points };
 	return drift;
 }
 
