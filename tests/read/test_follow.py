@@ -98,3 +98,14 @@ def test_a_long_trace_is_joined_near_its_end(follow, tmp_path):
     follower = follow(busy_trace(tmp_path / "trace", 500, cpus=1))
     follower.wait_for(999)
     assert 5000 <= len(follower.finish()) <= 20_000
+
+
+def test_a_killed_reader_leaves_no_copy_behind(follow, tmp_path, monkeypatch):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    follower = follow(busy_trace(tmp_path / "trace", 5, cpus=1))
+    wait_until(follower.events, "an event")
+    assert list(scratch.iterdir())
+    follower.process.kill()
+    wait_until(lambda: not list(scratch.iterdir()), "the copies to go")

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -261,14 +262,49 @@ static int copy_range(const char *dir, const char *excerpt, const char *name,
 	return copied < 0 ? -1 : 0;
 }
 
+/* This process's folder for excerpts, once it has needed one */
+static char *scratch;
+
+static void remove_scratch(void)
+{
+	g_rmdir(scratch);
+}
+
+static void leave_terminal(void *unused G_GNUC_UNUSED)
+{
+	setsid();
+}
+
+/* However we end, our end of the pipe closes, and a shell then sweeps up. */
+static bool make_scratch(void)
+{
+	g_autofree char *path =
+		g_build_filename(g_get_tmp_dir(), "tracectl-XXXXXX", NULL);
+	char *sweep[] = { "/bin/sh", "-c", "read -r _; rm -rf -- \"$0\"", path,
+			  NULL };
+	int pipe_end;
+
+	if (!g_mkdtemp(path))
+		return false;
+	if (g_spawn_async_with_pipes(
+		    NULL, sweep, NULL,
+		    G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+		    leave_terminal, NULL, NULL, &pipe_end, NULL, NULL, NULL))
+		fcntl(pipe_end, F_SETFD, FD_CLOEXEC);
+	scratch = g_steal_pointer(&path);
+	atexit(remove_scratch);
+	return true;
+}
+
 char *tmr_excerpt_make(const char *dir, const GPtrArray *spans,
 		       struct tm_error *error)
 {
-	char *excerpt =
-		g_build_filename(g_get_tmp_dir(), "tracectl-XXXXXX", NULL);
+	char *excerpt = scratch || make_scratch() ?
+				g_build_filename(scratch, "XXXXXX", NULL) :
+				NULL;
 	int failed;
 
-	if (!g_mkdtemp(excerpt)) {
+	if (!excerpt || !g_mkdtemp(excerpt)) {
 		tm_fail(error, errno,
 			"cannot make a folder in %s: %s; set TMPDIR to one that you can write",
 			g_get_tmp_dir(), strerror(errno));

@@ -416,9 +416,6 @@ static int open_dir(struct tmr_source *source, const char *dir,
 
 int tmr_source_open(struct tmr_source *source, struct tm_error *error)
 {
-	char *excerpt;
-	int failed;
-
 	if (source->streams)
 		return 0;
 	if (!ctf_class())
@@ -428,19 +425,16 @@ int tmr_source_open(struct tmr_source *source, struct tm_error *error)
 	if (!source->excerpt)
 		return open_dir(source, source->dir, error);
 
-	excerpt = tmr_excerpt_make(source->dir, source->spans, error);
-	if (!excerpt)
-		return -1;
-	failed = open_dir(source, excerpt, error);
-	/* The files are open by now, so a killed reader leaves none behind. */
-	tmr_excerpt_remove(excerpt);
-	return failed;
+	/* From version 2.1 on, babeltrace2 opens a file whenever it needs more. */
+	source->copy = tmr_excerpt_make(source->dir, source->spans, error);
+	return source->copy ? open_dir(source, source->copy, error) : -1;
 }
 
 void tmr_source_close(struct tmr_source *source)
 {
 	g_clear_pointer(&source->streams, g_ptr_array_unref);
 	BT_GRAPH_PUT_REF_AND_RESET(source->graph);
+	g_clear_pointer(&source->copy, tmr_excerpt_remove);
 }
 
 struct tmr_source *tmr_source_new(const char *dir)

@@ -34,6 +34,7 @@ struct tmr_source {
 	bool held;
 
 	/* The rest belongs to source.c. */
+	char *copy; /* the folder of its excerpt, while it is open */
 	bt_graph *graph;
 	struct tmr_stream *wanted;
 	bool want_rewind;
