@@ -156,3 +156,22 @@ void tm_text_print_document(FILE *file, struct json_object *document)
 	print_json(file, text ? text : "null", true);
 	putc_unlocked('\n', file);
 }
+
+/* When strict, json-c 0.18 takes every byte beyond ASCII for a control. */
+bool tm_text_is_strict_json(const char *text, size_t size)
+{
+	struct json_tokener *tokener = json_tokener_new();
+	struct json_object *parsed = NULL;
+	char *ascii = malloc(size + 1);
+
+	if (tokener && ascii) {
+		for (size_t i = 0; i < size; i++)
+			ascii[i] = text[i] & 0x80 ? '?' : text[i];
+		json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+		parsed = json_tokener_parse_ex(tokener, ascii, (int)size);
+	}
+	if (tokener)
+		json_tokener_free(tokener);
+	free(ascii);
+	return json_object_put(parsed);
+}

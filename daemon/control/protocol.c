@@ -50,8 +50,8 @@ struct tm_settings *protocol_parse_request(const char *line, size_t size,
 		tm_fail_memory(error);
 		return NULL;
 	}
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	request = json_tokener_parse_ex(tokener, line, (int)size);
+	if (tm_text_is_strict_json(line, size))
+		request = json_tokener_parse_ex(tokener, line, (int)size);
 	json_tokener_free(tokener);
 	if (json_object_is_type(request, json_type_object))
 		return read_request(request, error);

@@ -50,8 +50,8 @@ static void check_json(const char *text, bool as_document)
 	fclose(file);
 	assert_null(strpbrk(printed, "<\033\x7f"));
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT |
-						JSON_TOKENER_VALIDATE_UTF8);
+	assert_true(tm_text_is_strict_json(printed, size + 1));
+	json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
 	parsed = json_tokener_parse_ex(tokener, printed, (int)size + 1);
 	assert_non_null(parsed);
 	assert_string_equal(json_object_get_string(parsed),
@@ -74,12 +74,20 @@ static void any_bytes_make_valid_json(void **state)
 	}
 }
 
+static void strict_json_may_hold_any_letter(void **state)
+{
+	assert_true(tm_text_is_strict_json("[\"\xc3\xa9\"]", 7));
+	assert_false(tm_text_is_strict_json("[1,]", 5));
+	assert_false(tm_text_is_strict_json("[1] x", 6));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(controls_and_stray_bytes_are_escaped),
 		cmocka_unit_test(text_is_cut_between_characters),
 		cmocka_unit_test(any_bytes_make_valid_json),
+		cmocka_unit_test(strict_json_may_hold_any_letter),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
