@@ -11,14 +11,24 @@ from harness import PLATFORMS, TOP, GuestError
 from harness.host import CommandError, run
 from harness.machine import _has_kvm
 
-from . import drain, events, everything, markers, native, report, setups, workloads
+from . import (
+    drain,
+    events,
+    everything,
+    floors,
+    markers,
+    native,
+    report,
+    setups,
+    workloads,
+)
 from .lab import BenchError, Experiment, Lab
-from .results import COMMITTED, SUITES, Results
+from .results import COMMITTED, KERNELS, SUITES, Results
 
 OUTPUT = TOP / "build" / "bench"
 IN_GUEST = [
     experiment
-    for part in (events, setups, everything, markers, drain, workloads)
+    for part in (events, floors, setups, everything, markers, drain, workloads)
     for experiment in part.experiments()
 ]
 NATIVE = list(native.experiments())
@@ -35,7 +45,7 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help="a name or a glob (default: all)")
     add("-c", "--column", action="append", help="only this one, such as tracemark")
-    add("-K", "--kernel", action="append", choices=SUITES[:2], help="only this one")
+    add("-K", "--kernel", action="append", choices=KERNELS, help="only this one")
     add("--ours", action="store_true", help="leave out the other tracers")
     add("--time", action="store_true", help="report ns and cycles; needs KVM")
     add("--save", action="store_true", help="rewrite the committed figures and docs")
@@ -69,6 +79,12 @@ def _chosen(suite: str, arguments: argparse.Namespace) -> list[Experiment]:
     # Only the cost of single events is worth having for a second kernel.
     if suite == "6.12" and not (arguments.kernel and arguments.rows):
         offered = [each for each in offered if each.row in events.CASES | setups.ROWS]
+    # The newest is held against 6.12 alone, which has the fprobes that 6.1 lacks.
+    if suite == "newest":
+        columns = ("tracemark", floors.COLUMN)
+        offered = [e for e in offered if e.row in events.CASES and e.column in columns]
+    elif suite == "6.1":
+        offered = [each for each in offered if each.column != floors.COLUMN]
     return [
         each
         for each in offered

@@ -12,7 +12,8 @@ from .lab import BenchError, Experiment, Figures
 VERSION = 1
 COMMITTED = TOP / "bench" / "results"
 # Each has a file of results: a guest's kernel, or this machine itself.
-SUITES = ("6.1", "6.12", "native")
+KERNELS = ("6.1", "6.12", "newest")
+SUITES = (*KERNELS, "native")
 
 
 @dataclass

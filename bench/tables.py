@@ -168,6 +168,15 @@ def _setups(suites: dict[str, Results]) -> Iterator[Row]:
         yield [title, *map(_number, figures)]
 
 
+def _newest(stable: Results, newest: Results) -> Iterator[Row]:
+    for row, title in EVENTS.items():
+        costs = stable.get(row), newest.get(row)
+        floors = stable.get(row, "floor"), newest.get(row, "floor")
+        ratio = _over(costs[1], costs[0])
+        more = _number(ratio and 100 * ratio - 100, 0, "%")
+        yield [title, *map(_number, costs), more, *map(_number, floors)]
+
+
 def _other_setups(results: Results) -> Iterator[Row]:
     for event in ("marker", "sched_switch"):
         rows = [event, *(f"setup/{event}/{n}" for n in ("record", "context", "two"))]
@@ -274,8 +283,11 @@ def tables(suites: dict[str, Results]) -> dict[str, str]:
         "growth/sessions": "Sessions that each record the hit",
     }
     drains = [f"{to}: {what}" for to in ("File", "Socket") for what in DRAIN_FIGURES]
+    judged = {name: suites[name] for name in suites if name != "newest"}
+    kernels = ["", "6.12", "Newest", "More", "Floor on 6.12", "Floor on the newest"]
     return {
-        "targets": _table(["Target", "At most", *suites, ""], _targets(suites)),
+        "targets": _table(["Target", "At most", *judged, ""], _targets(judged)),
+        "newest": _table(kernels, _newest(suites["6.12"], suites["newest"])),
         "behind": _table(["", "6.1", "6.12"], _behind(suites)),
         "events-6.1": _grid(main, EVENTS, TRACERS),
         "events-6.12": _grid(suites["6.12"], EVENTS, TRACERS),
