@@ -188,6 +188,7 @@ static bool take_packet(int fd, struct tmr_span *span)
 	};
 	if (span->to == span->from) {
 		span->first = span->last;
+		span->first_end = header.timestamp_end;
 		span->cpu = header.cpu_id;
 		span->opens_empty =
 			!span->from && size == sizeof(header) &&

@@ -33,6 +33,7 @@ struct tmr_span {
 	uint8_t session[TM_UUID_SIZE];
 	bool opens_empty; /* with the packet that gives a file's losses a base */
 	struct tmr_packet_mark first; /* cycles: when the packet begins */
+	uint64_t first_end; /* when it ends */
 	struct tmr_packet_mark last; /* cycles: when the packet ends */
 	/* The same for the packets that are not empty, or 0 if all are. */
 	uint64_t events_begin, events_end;

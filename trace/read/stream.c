@@ -133,9 +133,10 @@ static int take_lost_events(struct tmr_stream *stream, struct tmr_types *types,
 	struct tmr_entry *entry = &stream->unplaced.entry;
 
 	*entry = (struct tmr_entry){ .type = tmr_types_lost(types) };
+	/* Without a count it is about the first packet: see take_first_loss(). */
 	if (!bt_message_discarded_events_get_count(message,
 						   &entry->loss.events))
-		entry->loss.events = stream->first_lost;
+		return 0;
 	if (set_range(
 		    stream, entry,
 		    bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(
@@ -147,6 +148,31 @@ static int take_lost_events(struct tmr_stream *stream, struct tmr_types *types,
 	stream->unplaced.waits = entry->loss.events;
 	stream->unplaced.events = 0;
 	return 0;
+}
+
+/* Babeltrace 2.0 cannot count this loss, and 2.1 does not mention it. */
+static int take_first_loss(struct tmr_stream *stream, struct tmr_types *types,
+			   const bt_message *message, struct tm_error *error)
+{
+	const bt_clock_snapshot *begin =
+		bt_message_packet_beginning_borrow_default_clock_snapshot_const(
+			message);
+	struct tmr_entry *entry = &stream->unplaced.entry;
+
+	stream->begun = true;
+	if (!stream->span->first.discarded)
+		return 0;
+	*entry = (struct tmr_entry){ .type = tmr_types_lost(types),
+				     .cycles = stream->span->first_end,
+				     .loss.events = stream->first_lost };
+	stream->unplaced.waits = entry->loss.events;
+	stream->unplaced.events = 0;
+	return read_time(stream, begin, &entry->time_ns, error) ?:
+								  tmr_source_wall(
+									  stream->source,
+									  bt_clock_snapshot_borrow_clock_class_const(
+										  begin),
+									  entry->cycles, &entry->loss.until_ns, error);
 }
 
 static void insert_gap(struct tmr_stream *stream, struct tmr_types *types,
@@ -272,6 +298,9 @@ static int take_message(struct tmr_stream *stream, struct tmr_types *types,
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		return take_lost_events(stream, types, *message, error);
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+		if (!stream->begun &&
+		    take_first_loss(stream, types, *message, error))
+			return -1;
 		return stream->unplaced.waits ?
 			       begin_lossy_packet(stream, types, *message,
 						  error) :
@@ -348,6 +377,7 @@ void tmr_stream_rewind(struct tmr_stream *stream)
 
 	drop_front(stream, stream->queue->len);
 	stream->unplaced.waits = false;
+	stream->begun = false;
 	stream->last_ns = 0;
 	g_clear_pointer(&stream->damage, g_free);
 	if (tmr_source_pull(stream, true, &error))

@@ -37,8 +37,8 @@ struct tmr_stream {
 	const struct tmr_span *span;
 	unsigned int kinds; /* TMR_KIND_BIT() of what its metadata describes */
 	int64_t begin_ns, end_ns;
-	uint64_t
-		first_lost; /* by its first packet, which only a lane can tell */
+	/* By its first packet, which only a lane can tell */
+	uint64_t first_lost;
 	struct tmr_crash *crash; /* that follows its last event; or NULL */
 
 	/* For source.c, which pulls the messages */
@@ -52,6 +52,7 @@ struct tmr_stream {
 	GArray *queue; /* of struct tmr_entry */
 	unsigned int given; /* so many at the queue's front are done with */
 	int64_t last_ns; /* of the latest event that was decoded, or 0 */
+	bool begun; /* its first packet has been met */
 	struct tmr_unplaced unplaced;
 	struct tm_error *damage; /* met ahead of what has been given */
 };
