@@ -58,13 +58,13 @@ static struct tm_check number_check(const struct tm_test *test,
 	bool is_above = !test->negative && test->value > top;
 	bool is_below = test->negative && (!bottom || ~test->value > top);
 	struct tm_check equal = range(mask, value, value);
-	struct tm_check at_most = range(mask, bottom, value);
-	struct tm_check at_least = range(mask, value, top);
+	struct tm_check not_above = range(mask, bottom, value);
+	struct tm_check not_below = range(mask, value, top);
 
 	if (is_above || is_below) {
 		equal = never;
-		at_most = is_above ? opposite(never) : never;
-		at_least = opposite(at_most);
+		not_above = is_above ? opposite(never) : never;
+		not_below = opposite(not_above);
 	}
 	switch (test->op) {
 	case TM_TEST_EQ:
@@ -72,13 +72,13 @@ static struct tm_check number_check(const struct tm_test *test,
 	case TM_TEST_NE:
 		return opposite(equal);
 	case TM_TEST_LT:
-		return opposite(at_least);
+		return opposite(not_below);
 	case TM_TEST_LE:
-		return at_most;
+		return not_above;
 	case TM_TEST_GT:
-		return opposite(at_most);
+		return opposite(not_above);
 	case TM_TEST_GE:
-		return at_least;
+		return not_below;
 	default:
 		/* The sign bit stands for all that extend it. */
 		return range(test->value > mask ? value | bottom : value, 1,
