@@ -76,6 +76,9 @@ def test_a_modules_file_lists_what_the_loaded_module_does(guest, platform):
     read = guest.run(f"tracectl list --json --module {file}").json()
     loaded = guest.run(f"insmod {file}; tracectl list --json 'tm_test_markers:*'")
     assert len(read["events"]) > 10
+    # Only a module's file is listed with warnings.
+    warned = [event["name"] for event in read["events"] if event.pop("warning", "")]
+    assert warned == ["tm_test_markers:unserved"]
     assert read == loaded.json()
 
 

@@ -62,7 +62,9 @@ def test_every_type_is_recorded_from_init_to_exit(guest, share):
         f"{RECORD} modprobe tm_test_markers; echo types >/proc/tm_test_markers;"
         "rmmod tm_test_markers; tracectl stop"
     )
-    assert markers(share / "trace") == TYPES
+    # Linux 5.10 patches no code in __init functions: see docs/install.md.
+    unpatched = [("init", {})] if guest.platform.name == "5.10" else []
+    assert unpatched + markers(share / "trace") == TYPES
 
 
 def test_a_module_needs_no_tracer_and_is_found_by_a_later_one(guest, share):

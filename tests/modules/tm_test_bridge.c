@@ -36,7 +36,8 @@ static int fire(const char *text, const struct kernel_param *parameter)
 static const struct kernel_param_ops fire_ops = { .set = fire };
 module_param_cb(fire, &fire_ops, NULL, 0200);
 
-static int __init bridge_test_init(void)
+/* Not __init, in which Linux 5.10 switches no tracepoint on */
+static int bridge_test_init(void)
 {
 	trace_tm_numbered(AT_INIT);
 	return 0;

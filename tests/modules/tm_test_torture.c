@@ -9,6 +9,7 @@
  */
 #include <linux/cpu.h>
 #include <linux/hrtimer.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/prandom.h>
 #include <linux/smpboot.h>
@@ -198,6 +199,13 @@ module_init(torture_init);
 
 static void __exit torture_exit(void)
 {
+	int cpu;
+
+	/* Some kernels warn of stopping such a thread unless it is parked. */
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		kthread_park(per_cpu(threads, cpu));
+	cpus_read_unlock();
 	smpboot_unregister_percpu_thread(&hotplug_thread);
 	/* A CPU takes the last NMI before it takes this interrupt. */
 	kick_all_cpus_sync();

@@ -145,8 +145,11 @@ def compare_with_ftrace(guest, share, platform, patterns):
             written = name in WRITTEN - {"sched_stat_runtime"}
             theirs[name, cpu].append(as_written(fields) if written else fields)
 
+    # Linux 5.10 has each tracer read the state itself, which a waker may change.
+    racing = {"sched_switch": {"prev_state", "prev_task_state"}}
+    moving = MOVING | (racing if platform.name == "5.10" else {})
     missing = {
-        key: first_missing(ours[key], expected, MOVING.get(key[0], set()))
+        key: first_missing(ours[key], expected, moving.get(key[0], set()))
         for key, expected in theirs.items()
     }
     assert {key: found for key, found in missing.items() if found} == {}

@@ -93,7 +93,8 @@ static __always_inline unsigned char interrupt_context_level(void)
 #define TM_SCHED_SWITCH_PROTO \
 	bool preempted, struct task_struct *prev, struct task_struct *next
 #define TM_SCHED_SWITCH_ARGS preempted, prev, next
-#define TM_SCHED_SWITCH_STATE tm_task_state(prev)
+/* A task that another CPU is waking already counts as runnable, as in ftrace. */
+#define TM_SCHED_SWITCH_STATE (tm_task_state(prev) & ~TASK_WAKING)
 #endif
 
 /* The parameters of a probe on sched_process_exit */
