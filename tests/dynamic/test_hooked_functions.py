@@ -33,7 +33,7 @@ def test_kprobe_arguments_are_named_and_typed_from_btf(guest, share):
     first, _ = trace.named(f"kprobe_{mkdirat}")
     path = "pathname" if guest.platform.name == "5.10" else "name"
     assert list(first.fields) == ["dfd", path, "mode"]
-    assert (first["dfd"], first["mode"]) == (-100, 0o750)
+    assert (first["dfd"], first["mode"]) == (-100, "0750")
     assert trace.values(f"kretprobe_{mkdirat}", "ret") == [0, -17]
     assert "/dev/null" in trace.values("kprobe_do_sys_openat2", "filename")
 
