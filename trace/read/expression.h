@@ -41,4 +41,7 @@ uint64_t tmr_expression_number(const struct tmr_expression *expression,
 void tmr_expression_text(const struct tmr_expression *expression,
 			 const struct tmr_event *event, GString *out);
 
+/* One lasting copy of each text. GLib's own interning leaks as its table grows. */
+const char *tmr_expression_keep(const char *text);
+
 #endif

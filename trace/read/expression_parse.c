@@ -81,7 +81,7 @@ static const char *parse_word(struct parser *parser)
 	g_autofree char *word = g_strndup(parser->at, length);
 
 	parser->at += length;
-	return g_intern_string(word);
+	return tmr_expression_keep(word);
 }
 
 /* Strings that follow each other are one. */
@@ -99,7 +99,7 @@ static const char *parse_string(struct parser *parser)
 		}
 		expect(parser, "\"");
 	}
-	return g_intern_string(text->str);
+	return tmr_expression_keep(text->str);
 }
 
 static struct tmr_node *parse_field(struct parser *parser)
@@ -369,4 +369,12 @@ bool tmr_expression_init(struct tmr_expression *expression, const char *text,
 void tmr_expression_clear(struct tmr_expression *expression)
 {
 	g_clear_pointer(&expression->root, free_node);
+}
+
+const char *tmr_expression_keep(const char *text)
+{
+	static GStringChunk *kept;
+
+	kept = kept ?: g_string_chunk_new(4096);
+	return g_string_chunk_insert_const(kept, text);
 }

@@ -99,7 +99,7 @@ static const char *label_of(const struct tmr_phrase *phrase)
 	for (start = end; start > before && strchr(TMR_WORD, start[-1]);)
 		start--;
 	label = g_strndup(start, end - start);
-	return *label ? g_intern_string(label) : NULL;
+	return *label ? tmr_expression_keep(label) : NULL;
 }
 
 static bool continues(const struct tmr_phrase *phrase,
@@ -140,7 +140,8 @@ static void find_phrases(GPtrArray *phrases, const char *print,
 
 	while (arg && (at = strchr(at, '%'))) {
 		g_autofree char *before = g_strndup(text, at - text);
-		struct conversion next = { .before = g_intern_string(before) };
+		struct conversion next = { .before = tmr_expression_keep(
+						   before) };
 
 		at = scan(at + 1, &next, &arg);
 		if (next.letter == '%' || !arg)
