@@ -144,4 +144,7 @@ def test_the_bridge_gives_core_events_their_own_fields(guest, share, platform, b
         tiers = compare_with_ftrace(guest, share, platform, core)
     assert len(tiers) >= 14 and set(tiers.values()) == {"bridge"}
     forks = read_trace(share / "trace").named("sched_process_fork")
-    assert all(fork["child_pid"] == fork["child_tid"] for fork in forks)
+    for fork in forks:
+        # Of this load, only the daemon makes threads.
+        process = "parent_pid" if fork["child_comm"] == "tracectld" else "child_tid"
+        assert fork["child_pid"] in (fork[process], fork["child_tid"]), fork

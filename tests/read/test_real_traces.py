@@ -139,6 +139,8 @@ tracectl create live -o /tmp/live {options}; tracectl start
 mkfifo /tmp/shown
 tracectl view --follow --json -e tracemark:mark >/tmp/shown &
 exec 3</tmp/shown
+# The reader's own start, from a shared folder, is no part of the delay.
+tracectl mark ready; read -r -u 3 line
 for pause in 0.5 0.04 0.11; do
     sleep $pause; tracectl mark "after $pause"
     read -r -u 3 line; echo "$EPOCHREALTIME $line"
