@@ -94,12 +94,12 @@ struct host {
 	GHashTable *handlers;
 
 	GHashTable *gaps; /* by ring */
-	const struct tmr_ring
-		*dumping; /* its current file has had a state dump */
+	/* Its current file has had a state dump */
+	const struct tmr_ring *dumping;
 	bool gaps_due; /* some have begun since the latest event */
 	int64_t blind_ns[NR_ASPECTS]; /* when the latest gap on any CPU ends */
-	int64_t doubt_ns
-		[NR_ASPECTS]; /* the same for what is amiss with no gap */
+	/* The same for what is amiss with no gap */
+	int64_t doubt_ns[NR_ASPECTS];
 };
 
 static inline struct task *task_of(const struct tma_task *task)

@@ -101,8 +101,9 @@ static int declare_dynamic(const struct tm_pattern *pattern, uid_t caller,
 	err = dynamic_prepare(pattern, &made, error);
 	if (!err)
 		err = probes_load(made.module + strlen(PROBE_PREFIX), error);
-	if (!err &&
-	    (why = shortfall_of_module(made.module + strlen(PROBE_PREFIX))))
+	if (!err)
+		why = shortfall_of_module(made.module + strlen(PROBE_PREFIX));
+	if (why)
 		err = refuse(pattern, why, error);
 	if (!err &&
 	    declare(made.source, made.name, made.data, made.size, error))

@@ -8,7 +8,10 @@
 #include "record.h"
 
 /* The kernel's tables, under every spelling that their lines have had */
-#define __SYSCALL(number, entry) [number] = #entry,
+/* clang-format off */
+#define __SYSCALL(number, entry) \
+	[number] = #entry,
+/* clang-format on */
 #define __SYSCALL_NORETURN __SYSCALL
 #define __SYSCALL_WITH_COMPAT(number, native, compat) __SYSCALL(number, native)
 #define __SYSCALL_COMMON __SYSCALL

@@ -29,7 +29,14 @@ def compile_functions(platform, folder, **bodies):
     flags = f"ccflags-y += -I{platform.root}/usr/include"
     (folder / "Kbuild").write_text(f"obj-m := site.o\n{flags}\n{UNDO_DEBUG}")
     return subprocess.run(
-        [*platform.kernel.toolchain, "make", "-C", platform.headers, f"M={folder}", "site.o"],
+        [
+            *platform.kernel.toolchain,
+            "make",
+            "-C",
+            platform.headers,
+            f"M={folder}",
+            "site.o",
+        ],
         capture_output=True,
         text=True,
     )

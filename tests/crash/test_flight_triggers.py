@@ -5,7 +5,6 @@ import pytest
 from crashing import (
     SMALL,
     STEP,
-    STEPS,
     assert_leads_up_to,
     await_state,
     dumps,

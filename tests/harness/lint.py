@@ -27,6 +27,7 @@ KERNEL_CODE = (
     "bench/modules/",
     "bench/lttng/",
     "bench/sites/",
+    "tests/samples/release-1.0/mydrv.c",
 )
 # Rules about the kernel's own types, helpers and headers. GLib's cleanups need
 # typedefs, and an argv is no constant table.

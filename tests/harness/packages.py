@@ -13,7 +13,6 @@ from pathlib import Path
 
 from .host import CACHE, CommandError, locked, run
 
-
 HOST_RELEASE = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
 # Where a release's packages come from, if it is not the suite of that name alone
 SUITES = {

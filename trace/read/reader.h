@@ -31,10 +31,10 @@ struct tmr_host {
 	const char *kernel_release;
 	unsigned int index; /* counts from 0 */
 	bool whole; /* all its tasks were traced */
-	GHashTable *
-		followed; /* otherwise these pids, as keys, and their children */
-	const char *
-		session; /* changes once an earlier session's events are over */
+	/* Otherwise these pids, as keys, and their children */
+	GHashTable *followed;
+	/* Changes once an earlier session's events are over */
+	const char *session;
 };
 
 struct tmr_reader;

@@ -19,8 +19,8 @@ struct tmr_source {
 	const char *kernel_release;
 	const char *session;
 	const char *followed; /* pids between spaces; "" for all tasks */
-	GPtrArray *
-		shortfalls; /* sentences on sources that were missing or slow */
+	/* Sentences on sources that were missing or slow */
+	GPtrArray *shortfalls;
 	bool streamed; /* its rings were drained, and overwrote nothing */
 	int64_t dump_ns; /* when its state dump begins */
 	int64_t begin_ns, end_ns;

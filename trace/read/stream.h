@@ -16,8 +16,8 @@ struct tmr_source;
 struct tmr_entry {
 	const struct tmr_event_type *type;
 	int64_t time_ns;
-	uint64_t
-		cycles; /* on the trace's own clock; of a loss, at its packet's end */
+	/* On the trace's own clock; of a loss, at its packet's end */
+	uint64_t cycles;
 	const bt_message *message; /* NULL for a loss or a gap */
 	const bt_field *payload, *context;
 	struct tmr_loss loss;
