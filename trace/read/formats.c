@@ -204,7 +204,7 @@ static bool stands_for(const struct tmr_phrase *phrase,
 		return true;
 	if (first->expression.plain)
 		return false;
-	return first->letter == 's' || label == field->name;
+	return first->letter == 's' || !g_strcmp0(label, field->name);
 }
 
 static void take_phrase(struct tmr_format *format,
