@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from synthetic import MS, US, Trace, busy_trace, hostile_trace
 
+from harness import wait_until
+
 IDLE, A, B = ("swapper/0", 0), ("a", 7), ("b", 8)
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 # Where the first two rows of the timeline are, in its canvas
@@ -266,7 +268,9 @@ def test_sixty_four_cpus_scroll_to_markers_losses_and_another_host(show, crowd):
     assert tooltip(page, 30.3 / 31).startswith("task-968 ")
 
     page.mouse.wheel(0, 10_000)
-    page.wait_for_function("lanes.scrollTop + lanes.clientHeight >= lanes.scrollHeight")
+    # The page's policy forbids the eval() with which wait_for_function() polls.
+    at_end = "lanes.scrollTop + lanes.clientHeight >= lanes.scrollHeight"
+    wait_until(lambda: page.evaluate(at_end), "the last lane")
     assert tooltip(page, 0.5, height - 10).startswith("events lost from default_0\n")
     canvas.click(position=spot(page, 0.8, height - 30))
     expect(page.locator("#hosts [aria-pressed=true]")).to_have_text("small")
