@@ -29,7 +29,8 @@ I386_PACKAGES = (
     "procps sed tar util-linux e2fsprogs iproute2 strace kexec-tools makedumpfile "
     "babeltrace2 libbabeltrace2-dev libbpf-dev libc6-dev libcmocka-dev "
     "libelf-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev libkmod-dev "
-    "libmnl-dev libpopt-dev libtraceevent-dev libtracefs-dev liburcu-dev"
+    "libmnl-dev libpopt-dev libtraceevent-dev libtracefs-dev liburcu-dev "
+    "libdw-dev libsqlite3-dev libzstd-dev"
 )
 
 
