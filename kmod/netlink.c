@@ -59,7 +59,7 @@ struct command {
 	int (*dump)(struct tm_request *request, unsigned long *cursor);
 };
 
-static const struct command commands[TM_CMD_CHANGED] = {
+static const struct command commands[__TM_CMD_END] = {
 	[TM_CMD_INFO] = { tm_do_info, .replies = true },
 	[TM_CMD_SESSION_CREATE] = { tm_do_session_create,
 				    { TM_A_NAME, TM_A_MODE },
@@ -267,7 +267,7 @@ static int dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 }
 
 /* Filled from commands[], whose handlers all pass through the two above */
-static struct genl_small_ops ops[ARRAY_SIZE(commands) - 1];
+static struct genl_small_ops ops[ARRAY_SIZE(commands)];
 
 static const struct genl_multicast_group groups[] = {
 	{ .name = TM_GENL_GROUP, .flags = GENL_MCAST_CAP_SYS_ADMIN },
@@ -281,7 +281,6 @@ static struct genl_family family __ro_after_init = {
 	.parallel_ops = true,
 	.module = THIS_MODULE,
 	.small_ops = ops,
-	.n_small_ops = ARRAY_SIZE(ops),
 	.mcgrps = groups,
 	.n_mcgrps = ARRAY_SIZE(groups),
 };
@@ -301,10 +300,14 @@ int tm_netlink_init(void)
 {
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(ops); i++) {
-		ops[i].cmd = i + 1;
-		ops[i].doit = commands[i + 1].doit ? doit : NULL;
-		ops[i].dumpit = commands[i + 1].dump ? dumpit : NULL;
+	for (i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!commands[i].doit && !commands[i].dump)
+			continue;
+		ops[family.n_small_ops++] = (struct genl_small_ops){
+			.cmd = i,
+			.doit = commands[i].doit ? doit : NULL,
+			.dumpit = commands[i].dump ? dumpit : NULL,
+		};
 	}
 	tm_notices_start(send_notice);
 	return genl_register_family(&family);

@@ -20,6 +20,8 @@
 #define TM_MAX_SESSIONS 64
 #define TM_MAX_CHANNELS 16 /* in a session */
 #define TM_MAX_TRIGGERS 16 /* in a session */
+#define TM_MAX_TABLES 16 /* in a session */
+#define TM_MAX_ROWS (1 << 18) /* of a table, on each CPU */
 #define TM_MAX_RULES 1024 /* in one request */
 #define TM_MAX_COUNTERS 4 /* in a channel */
 #define TM_MAX_NOTE 60000
@@ -126,6 +128,23 @@ enum tm_command {
 	 * dump comes due, a log grows or a new CPU gets its rings.
 	 */
 	TM_CMD_CHANGED,
+	/*
+	 * SESSION, DATA (a struct tm_table_spec), RULE... A table of pairs has
+	 * END_RULE..., KEY, END_KEY and [CANCEL_KEY] too, as a latency does. It
+	 * ignores events that lack one of its columns. E2BIG: as for a channel.
+	 */
+	TM_CMD_TABLE_ADD,
+	/* SESSION, NAME */
+	TM_CMD_TABLE_REMOVE,
+	/*
+	 * A dump. SESSION -> DATA (its spec), WALL (of its making), BYTES, LOST
+	 * (hits that got no row), UNPAIRED, MISSED, FAILED
+	 */
+	TM_CMD_TABLE_GET,
+	/* A dump. SESSION, NAME -> CPU, DATA (some of that CPU's rows) */
+	TM_CMD_TABLE_READ,
+	/* A dump. DATA (addresses of 64 bits) -> TEXT, the symbol of each in turn */
+	TM_CMD_SYMBOL_GET,
 	__TM_CMD_END
 };
 
@@ -185,6 +204,7 @@ enum tm_attribute {
 	TM_A_RESERVED_HELD, /* flag: it holds an earlier boot's sessions */
 	TM_A_CANCEL_KEY, /* string: a field of the second that voids a beginning */
 	TM_A_DUMP_TIME, /* u64, the clock at the first request that is still due */
+	TM_A_CPU, /* u32 */
 	__TM_A_END
 };
 

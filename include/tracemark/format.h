@@ -201,6 +201,8 @@ enum tm_block_type {
 	 */
 	TM_BLOCK_LOG,
 	TM_BLOCK_RING, /* struct tm_ring_block; index is channel << 32 | cpu */
+	TM_BLOCK_TABLE, /* struct tm_table_block; index is the table's number */
+	TM_BLOCK_ROWS, /* struct tm_rows_block; index is TM_ROWS_INDEX() */
 };
 
 struct tm_block {
@@ -243,6 +245,77 @@ struct tm_ring_block {
 	__aligned_u64 head;
 	__aligned_u64 done;
 	__aligned_u64 lost;
+};
+
+/*
+ * Tables. Each CPU has rows of its own, in no order, and a key may be in several.
+ * A reader adds up the rows that have one key, and skips those whose count is 0.
+ */
+
+#define TM_TABLE_VERSION 1
+#define TM_MAX_KEYS 6
+#define TM_MAX_KEY_SIZE 512 /* of a table's keys together */
+#define TM_MAX_LABEL_SIZE 256
+/* Bucket 0 counts negative values, 1 zeros, and n + 2 those from 2^n to 2^(n+1). */
+#define TM_TABLE_BUCKETS 66
+
+enum tm_column_kind {
+	TM_COLUMN_NONE, /* as the sum or the histogram: the table has none */
+	TM_COLUMN_NUMBER, /* 8 bytes */
+	TM_COLUMN_DURATION, /* 8 bytes, in ns */
+	TM_COLUMN_TEXT, /* up to a NUL; without one, it has been cut */
+	TM_COLUMN_EVENT, /* 8 bytes that stand for the name in the row's label */
+	TM_COLUMN_CPU, /* no bytes: it is the CPU whose row this is */
+	TM_COLUMN_STACK, /* a __u64 for each frame, the innermost first; then 0 */
+};
+
+struct tm_column {
+	char name[TM_NAME_SIZE]; /* of a field, or else of a context */
+	__u8 kind;
+	__u8 at_end; /* in a table of pairs: the second event gives it */
+	__u16 flags; /* TM_FIELD_*, which say how to show a number */
+	__u32 size; /* a multiple of 8 */
+};
+
+struct tm_table_spec {
+	__u32 version; /* TM_TABLE_VERSION */
+	__u32 rows; /* on each CPU */
+	__u32 nr_keys;
+	__u32 label_size; /* a multiple of 8; 0 without a TM_COLUMN_EVENT */
+	char name[TM_NAME_SIZE];
+	char title[256]; /* what it counts, for people */
+	struct tm_column keys[TM_MAX_KEYS];
+	struct tm_column sum;
+	struct tm_column histogram;
+};
+
+/*
+ * The keys follow in order, then the label, which is text as in a column, and
+ * then TM_TABLE_BUCKETS counts of 8 bytes if the table has a histogram. A hit
+ * adds to count last, so the rest may be one hit ahead in each context.
+ */
+struct tm_table_row {
+	__aligned_u64 reserved;
+	__aligned_u64 count;
+	__aligned_u64 sum; /* wraps */
+};
+
+struct tm_table_block {
+	struct tm_block block;
+	struct tm_table_spec spec;
+	__aligned_u64 created_wall; /* CLOCK_REALTIME, in ns */
+	__aligned_u64 dropped; /* hits on CPUs that got no rows */
+	__aligned_u64 unpaired; /* beginnings forgotten for want of room */
+	__aligned_u64 nr_blocks; /* of TM_BLOCK_ROWS, on all CPUs together */
+};
+
+#define TM_ROWS_INDEX(table, cpu, piece) \
+	((__u64)(table) << 56 | (__u64)(cpu) << 32 | (piece))
+
+/* TM_BLOCK_ALIGN bytes, with as many whole rows as fit after this */
+struct tm_rows_block {
+	struct tm_block block;
+	__aligned_u64 dropped; /* in a CPU's piece 0: its hits that got no row */
 };
 
 #endif /* _TRACEMARK_FORMAT_H */
