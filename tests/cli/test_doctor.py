@@ -36,11 +36,16 @@ def altered(platform, share, old, new, times=(1,)):
     return f"mount --bind altered.ko /lib/modules/{platform.release}/extra/tracemark.ko"
 
 
-def checksum(platform, symbol):
-    """Returns the bytes by which a module expects a version of the symbol."""
+def kernel_marks(platform):
+    """Returns each run of bytes by which the module is tied to its kernel."""
     versions = (platform.headers / "Module.symvers").read_text()
-    number = re.search(rf"^(\S+)\t{symbol}\t", versions, re.MULTILINE)[1]
-    return struct.pack("<I", int(number, 16))
+    symbols = r"^(\S+)\t(?:module_layout|genl_register_family)\t"
+    checksums = [int(crc, 16) for crc in re.findall(symbols, versions, re.MULTILINE)]
+    if any(checksums):
+        assert len(checksums) == 2
+        return [struct.pack("<I", crc) for crc in checksums]
+    # Without CONFIG_MODVERSIONS, the kernel compares the release in vermagic.
+    return [f"{platform.release} SMP".encode()]
 
 
 @pytest.mark.smoke
@@ -81,8 +86,7 @@ def test_each_failure_to_load_is_explained(boot, platform, share):
     )
     assert "run 'depmod'" in refusal(guest, unindexed)
 
-    for symbol in ("module_layout", "genl_register_family"):
-        entry = checksum(platform, symbol)
+    for entry in kernel_marks(platform):
         # Newer kernels keep each version in two tables.
         changed = bytes([entry[0] ^ 1]) + entry[1:]
         script = altered(platform, share, entry, changed, times=(1, 2))
