@@ -75,6 +75,7 @@ void tmr_lane_enter(struct tmr_lane *lane)
 	uint64_t missing = packets_before(lane, span);
 
 	lane->stream = stream;
+	lane->trace = g_intern_string(stream->source->dir);
 	lane->opening = true;
 	lane->ring.kinds = stream->kinds;
 	lane->overlaps = overlaps(lane, span);

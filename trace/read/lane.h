@@ -13,6 +13,7 @@ struct tmr_lane {
 	struct tmr_ring ring;
 	struct tmr_types *types;
 	struct tmr_stream *stream; /* NULL between files */
+	const char *trace; /* the folder of its latest stream; interned */
 	GQueue waiting; /* streams of later chunks */
 	bool merging; /* for reader.c: it has an event */
 	char *message; /* of its latest crash */

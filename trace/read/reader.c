@@ -347,18 +347,65 @@ void tmr_reader_release(struct tmr_reader *reader)
 	g_queue_foreach(&reader->running, release_source, reader);
 }
 
+static void drop_pending(struct tmr_reader *reader, GList *link)
+{
+	struct tmr_source *source = link->data;
+
+	reader->released -= !source->held;
+	g_queue_delete_link(&reader->pending, link);
+	tmr_source_free(source);
+}
+
 void tmr_reader_skip_chunks(struct tmr_reader *reader, int64_t time_ns)
 {
 	for (GList *link = reader->pending.head, *next; link; link = next) {
-		struct tmr_source *source = link->data;
-
 		next = link->next;
-		if (source->end_ns >= time_ns)
-			continue;
-		reader->released -= !source->held;
-		g_queue_delete_link(&reader->pending, link);
-		tmr_source_free(source);
+		if (((struct tmr_source *)link->data)->end_ns < time_ns)
+			drop_pending(reader, link);
 	}
+}
+
+void tmr_reader_skip_host(struct tmr_reader *reader,
+			  const struct tmr_host *host)
+{
+	for (GList *link = reader->pending.head, *next; link; link = next) {
+		next = link->next;
+		if (((struct tmr_source *)link->data)->hostname == host->name)
+			drop_pending(reader, link);
+	}
+}
+
+GArray *tmr_reader_traces(struct tmr_reader *reader)
+{
+	GArray *traces = g_array_new(FALSE, FALSE, sizeof(struct tmr_trace));
+
+	for (const GList *link = reader->pending.head; link;
+	     link = link->next) {
+		const struct tmr_source *source = link->data;
+		struct tmr_trace trace = { g_intern_string(source->dir),
+					   get_host(reader, source),
+					   source->begin_ns, source->end_ns,
+					   0 };
+
+		for (unsigned int i = 0; i < source->spans->len; i++)
+			trace.bytes +=
+				((struct tmr_span *)source->spans->pdata[i])->to;
+		g_array_append_val(traces, trace);
+	}
+	return traces;
+}
+
+const char *tmr_reader_trace(const struct tmr_reader *reader)
+{
+	return reader->top_given ? top(reader)->trace : NULL;
+}
+
+GPtrArray *tmr_reader_types(struct tmr_reader *reader, struct tm_error *error)
+{
+	for (const GList *link = reader->pending.head; link; link = link->next)
+		if (tmr_source_describe(link->data, reader->types, error))
+			return NULL;
+	return tmr_types_list(reader->types);
 }
 
 static int scan_streams(struct tmr_reader *reader, struct tmr_source *source,

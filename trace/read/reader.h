@@ -72,6 +72,30 @@ bool tmr_reader_returns_to(const struct tmr_reader *reader, int64_t time_ns);
 /* Saves reading the chunks that end before @time_ns and are not yet begun. */
 void tmr_reader_skip_chunks(struct tmr_reader *reader, int64_t time_ns);
 
+/* One folder with a metadata file */
+struct tmr_trace {
+	const char *dir; /* interned */
+	const struct tmr_host *host;
+	int64_t begin_ns, end_ns;
+	int64_t bytes; /* of its whole packets */
+};
+
+/* Of struct tmr_trace, by time: those that are not yet begun. The caller's. */
+GArray *tmr_reader_traces(struct tmr_reader *reader);
+
+/* The @dir of the trace that the event just given belongs to */
+const char *tmr_reader_trace(const struct tmr_reader *reader);
+
+/* Leaves out the host's traces; ask before reading. */
+void tmr_reader_skip_host(struct tmr_reader *reader,
+			  const struct tmr_host *host);
+
+/*
+ * Each struct tmr_event_type that the traces describe, whether or not it occurs;
+ * ask before reading. The array is the caller's, or NULL on failure.
+ */
+GPtrArray *tmr_reader_types(struct tmr_reader *reader, struct tm_error *error);
+
 /* Of struct tmr_host, by index. */
 const GPtrArray *tmr_reader_hosts(const struct tmr_reader *reader);
 

@@ -388,6 +388,7 @@ static int start_stream(struct tmr_stream *stream, struct tm_error *error)
 			source->dir);
 
 	session = g_base64_encode(stream->span->session, TM_UUID_SIZE);
+	stream->class = class;
 	stream->kinds = described_kinds(class);
 	if (!source->hostname)
 		take_shortfalls(source, trace);
@@ -428,6 +429,41 @@ int tmr_source_open(struct tmr_source *source, struct tm_error *error)
 	/* From version 2.1 on, babeltrace2 opens a file whenever it needs more. */
 	source->copy = tmr_excerpt_make(source->dir, source->spans, error);
 	return source->copy ? open_dir(source, source->copy, error) : -1;
+}
+
+static void describe_class(const bt_stream_class *class,
+			   struct tmr_types *types)
+{
+	uint64_t count = bt_stream_class_get_event_class_count(class);
+
+	for (uint64_t i = 0; i < count; i++) {
+		const bt_event_class *event =
+			bt_stream_class_borrow_event_class_by_index_const(class,
+									  i);
+		const char *uri = bt_event_class_get_emf_uri(event);
+
+		if (!uri || !g_str_has_prefix(uri, SHORTFALL_URI))
+			tmr_types_get(types, event);
+	}
+}
+
+int tmr_source_describe(struct tmr_source *source, struct tmr_types *types,
+			struct tm_error *error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	bool was_open = source->streams;
+
+	if (tmr_source_open(source, error))
+		return -1;
+	for (unsigned int i = 0; i < source->streams->len; i++) {
+		struct tmr_stream *stream = source->streams->pdata[i];
+
+		if (g_hash_table_add(seen, (void *)stream->class))
+			describe_class(stream->class, types);
+	}
+	if (!was_open)
+		tmr_source_close(source);
+	return 0;
 }
 
 void tmr_source_close(struct tmr_source *source)

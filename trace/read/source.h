@@ -46,6 +46,10 @@ void tmr_source_free(void *source);
 int tmr_source_open(struct tmr_source *source, struct tm_error *error);
 void tmr_source_close(struct tmr_source *source);
 
+/* Adds the type of each event that its streams can hold to @types. */
+int tmr_source_describe(struct tmr_source *source, struct tmr_types *types,
+			struct tm_error *error);
+
 /* Those of its packets that are in the file of that name; or NULL */
 const struct tmr_span *tmr_source_span(const struct tmr_source *source,
 				       const char *path);

@@ -35,6 +35,7 @@ struct tmr_unplaced {
 struct tmr_stream {
 	struct tmr_source *source;
 	const struct tmr_span *span;
+	const bt_stream_class *class;
 	unsigned int kinds; /* TMR_KIND_BIT() of what its metadata describes */
 	int64_t begin_ns, end_ns;
 	/* By its first packet, which only a lane can tell */

@@ -282,6 +282,19 @@ const struct tmr_event_type *tmr_types_get(struct tmr_types *types,
 	return type;
 }
 
+GPtrArray *tmr_types_list(const struct tmr_types *types)
+{
+	GPtrArray *list = g_ptr_array_new();
+	GHashTableIter each;
+	void *type;
+
+	g_ptr_array_set_size(list, (int)g_hash_table_size(types->by_signature));
+	g_hash_table_iter_init(&each, types->by_signature);
+	while (g_hash_table_iter_next(&each, NULL, &type))
+		list->pdata[((struct tmr_event_type *)type)->index - 1] = type;
+	return list;
+}
+
 const struct tmr_event_type *tmr_types_lost(const struct tmr_types *types)
 {
 	return &types->lost;

@@ -6,6 +6,7 @@
 #define TMR_TYPES_H
 
 #include <babeltrace2/babeltrace.h>
+#include <glib.h>
 
 #include "read/event.h"
 
@@ -16,6 +17,8 @@ void tmr_types_free(struct tmr_types *types);
 
 const struct tmr_event_type *tmr_types_get(struct tmr_types *types,
 					   const bt_event_class *class);
+/* All that tmr_types_get() has given, by index. The array is the caller's. */
+GPtrArray *tmr_types_list(const struct tmr_types *types);
 const struct tmr_event_type *tmr_types_lost(const struct tmr_types *types);
 const struct tmr_event_type *tmr_types_gap(const struct tmr_types *types);
 const struct tmr_event_type *tmr_types_crash(const struct tmr_types *types,
