@@ -25,6 +25,8 @@ static const unsigned int aspect_kinds[NR_ASPECTS] = {
 	[ASPECT_FUNCTIONS] = TMR_KIND_BIT(TMR_EVENT_FUNCTION_ENTRY),
 	[ASPECT_HANDLERS] = TMR_KIND_BIT(TMR_EVENT_IRQ_ENTRY) |
 			    TMR_KIND_BIT(TMR_EVENT_SOFTIRQ_ENTRY),
+	/* A ring does not tell markers from other events. */
+	[ASPECT_MARKERS] = TMR_KIND_BIT(TMR_EVENT_OTHER),
 };
 
 /* A snapshot's state dump comes at its end, and names tasks that ran before. */

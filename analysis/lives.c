@@ -17,6 +17,7 @@ void tma_task_end(struct task *task, int64_t time_ns)
 	struct host *host = host_of(task);
 
 	tma_call_finish(task, time_ns);
+	tma_marked_end_task(task, time_ns);
 	if (!task->public.dead)
 		tma_phase_break(task, time_ns);
 	task->public.end_ns = time_ns;

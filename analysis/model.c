@@ -55,6 +55,7 @@ static void end_session(struct host *host)
 	g_autoptr(GList) tasks = NULL;
 
 	bury(host);
+	tma_marked_end_session(host);
 	tasks = g_list_sort(g_hash_table_get_values(host->tasks), by_tid);
 	for (const GList *link = tasks; link; link = link->next)
 		tma_task_end(link->data, end_ns);
@@ -106,6 +107,9 @@ static void track(struct tma_model *model, struct host *host, struct cpu *cpu)
 	case TMR_EVENT_SYSCALL_EXIT:
 		tma_life_return(host, event);
 		tma_call_exit(host, cpu, event, &model->call);
+		break;
+	case TMR_EVENT_MARKER:
+		tma_marked_track(host, event);
 		break;
 	case TMR_EVENT_IRQ_ENTRY:
 	case TMR_EVENT_SOFTIRQ_ENTRY:
@@ -201,6 +205,7 @@ static void free_host(void *data)
 	g_ptr_array_unref(host->in_exec);
 	g_hash_table_destroy(host->tasks);
 	g_hash_table_destroy(host->handlers);
+	tma_marked_free(host->marked);
 	g_hash_table_destroy(host->gaps);
 	g_free(host);
 }

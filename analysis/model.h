@@ -13,9 +13,9 @@
  *	tma_model_free(model);
  *
  * Events come in time order, each with its task. Spans are what lies between
- * events: stays on a CPU, sleeps, waits, system calls and interrupt handlers.
- * Each is handed to the observer once it is over, before the event that ends it
- * is returned.
+ * events: stays on a CPU, sleeps, waits, system calls, interrupt handlers and
+ * pairs of markers. Each is handed to the observer once it is over, before the
+ * event that ends it is returned.
  *
  * What the events do not prove is unknown: a task is NULL, a name is "", a span
  * lacks an end or is of the kind TMA_UNKNOWN. Memory grows with the number of
@@ -75,6 +75,7 @@ enum tma_span_kind {
 
 	TMA_CALL, /* a whole system call, sleep included */
 	TMA_HANDLER,
+	TMA_MARKED, /* from a marker X_begin to its X_end; these may overlap */
 };
 
 struct tma_span {
@@ -116,6 +117,16 @@ struct tma_span {
 			int64_t own_ns; /* less what interrupted or preempted it */
 			int ret;
 		} handler;
+		/* Its task began it, and is NULL if that has ended since. */
+		struct {
+			const char *name; /* PROVIDER:X; interned */
+			const char *key; /* its first field, as "id=7"; or "" */
+			uint64_t serial; /* on its host; 0 with no begin */
+			int tid; /* of that task; -1 if unknown */
+			char comm[TMA_COMM_SIZE];
+			/* With no end: it was still going on at end_ns. */
+			bool unfinished;
+		} marked;
 	};
 };
 
@@ -148,6 +159,8 @@ struct tma_event {
 	/* For a system call's exit, but for a child's return from its birth */
 	const struct tma_span *call;
 	struct tma_frame frame;
+	/* That a marker begins, or ends; only then it has_end */
+	const struct tma_span *marked;
 };
 
 /* Either function may be NULL. What they are given lasts until they return. */
@@ -178,5 +191,8 @@ struct tma_host *tma_model_host(struct tma_model *model, unsigned int index);
 
 /* The call that the task is known to be in, which has no end yet; or NULL */
 const struct tma_span *tma_task_call(const struct tma_task *task);
+
+/* The newest TMA_MARKED that the task has begun, and nobody has ended; or NULL */
+const struct tma_span *tma_task_marked(const struct tma_task *task);
 
 #endif

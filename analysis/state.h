@@ -18,6 +18,7 @@ enum aspect {
 	ASPECT_CALLS,
 	ASPECT_FUNCTIONS,
 	ASPECT_HANDLERS,
+	ASPECT_MARKERS,
 	NR_ASPECTS,
 };
 
@@ -46,6 +47,7 @@ struct task {
 
 	struct call call;
 	GArray *frames;
+	GQueue marked; /* the spans that it has begun */
 	struct handler softirq; /* preempted, as under PREEMPT_RT */
 };
 
@@ -92,6 +94,7 @@ struct host {
 	GPtrArray *in_exec; /* tasks */
 	bool stray_calls; /* an entry could not be given to a task */
 	GHashTable *handlers;
+	struct marked *marked; /* NULL until a marker begins or ends a span */
 
 	GHashTable *gaps; /* by ring */
 	/* Its current file has had a state dump */
@@ -194,6 +197,12 @@ void tma_call_finish(struct task *task, int64_t time_ns);
 
 /* functions.c: each task's stack of traced functions */
 void tma_function_track(struct tma_event *event);
+
+/* marked.c: the spans between markers */
+void tma_marked_track(struct host *host, struct tma_event *event);
+void tma_marked_end_task(struct task *task, int64_t time_ns);
+void tma_marked_end_session(struct host *host);
+void tma_marked_free(struct marked *marked);
 
 /* handlers.c: interrupts */
 GHashTable *tma_handlers_new(void);

@@ -150,7 +150,7 @@ void stats_add_span(const struct tma_span *span)
 		add_call(stats, span);
 	else if (span->kind == TMA_HANDLER)
 		add_handler(stats, span);
-	else
+	else if (span->kind <= TMA_UNKNOWN)
 		add_phase(stats, span);
 }
 

@@ -128,9 +128,12 @@ struct tmr_event_type {
 	/* "openat" at both ends of that call, native or 32-bit; else NULL */
 	const char *syscall;
 	const char *function; /* that is entered or left; else NULL */
+	const char *span; /* "P:X" for markers P:X_begin and P:X_end; else NULL */
 	enum tmr_event_kind kind;
 	enum tmr_call_role role; /* of that system call */
 	bool recorded; /* false for what the reader adds */
+	bool ends_span;
+	bool in_program; /* a uprobe, a uretprobe or a usdt event */
 	bool note; /* a marker that tracectl mark wrote */
 	unsigned int index; /* counts from 0: a key for the caller's arrays */
 	struct tmr_fields payload;

@@ -133,8 +133,30 @@ static const char *after(const char *text, const char *mark,
 	return g_intern_string(found ? found + strlen(mark) : otherwise);
 }
 
+static void name_span(struct tmr_event_type *type)
+{
+	const char *last = strrchr(type->name, '_');
+	g_autofree char *span = NULL;
+
+	if (!last || (strcmp(last, "_begin") != 0 && strcmp(last, "_end") != 0))
+		return;
+	span = g_strndup(type->name, last - type->name);
+	type->span = g_intern_string(span);
+	type->ends_span = !strcmp(last, "_end");
+}
+
+static bool is_in_program(const struct tmr_event_type *type)
+{
+	return g_str_has_prefix(type->full_name, "usdt:/") ||
+	       g_str_has_prefix(type->full_name, "uprobe:/") ||
+	       g_str_has_prefix(type->full_name, "uretprobe:/");
+}
+
 static void name_subject(struct tmr_event_type *type)
 {
+	type->in_program = is_in_program(type);
+	if (type->kind == TMR_EVENT_MARKER)
+		name_span(type);
 	if (type->kind == TMR_EVENT_SYSCALL_ENTRY)
 		type->syscall = after(type->name, "sys_", NULL);
 	else if (type->kind == TMR_EVENT_SYSCALL_EXIT)
