@@ -113,7 +113,7 @@ enum tm_command {
 	TM_CMD_TRIGGER_REMOVE,
 	/*
 	 * A dump. SESSION -> TRIGGER, ON, ACTION, DELAY, COUNT, FIRED, EVENTS,
-	 * FAILED, [PAIRS, MAXIMUM, UNPAIRED, HISTOGRAM]
+	 * FAILED, [PAIRS, MAXIMUM, UNPAIRED, HISTOGRAM], [SLOW_PAIR]
 	 */
 	TM_CMD_TRIGGER_GET,
 	/*
@@ -205,6 +205,7 @@ enum tm_attribute {
 	TM_A_CANCEL_KEY, /* string: a field of the second that voids a beginning */
 	TM_A_DUMP_TIME, /* u64, the clock at the first request that is still due */
 	TM_A_CPU, /* u32 */
+	TM_A_SLOW_PAIR, /* struct tm_slow_pair */
 	__TM_A_END
 };
 
@@ -238,6 +239,18 @@ enum tm_action {
 	TM_DO_SNAPSHOT, /* flight mode only */
 	TM_DO_STOP,
 	TM_DO_START,
+};
+
+/*
+ * The pair at which a latency trigger last fired. Of those that share a dump it
+ * is the first, or the worst if the trigger has no threshold.
+ */
+struct tm_slow_pair {
+	__aligned_u64 end; /* by the session's clock */
+	__aligned_u64 duration; /* in ns */
+	__aligned_u64 key;
+	__u32 tid; /* that ended it; 0 for an interrupt */
+	__u32 reserved;
 };
 
 #define TM_CONTEXT_TID 0x01
