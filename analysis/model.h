@@ -105,6 +105,12 @@ struct tma_span {
 		} wake;
 		struct {
 			const char *name;
+			/*
+			 * What it works on: its first path, made absolute, or
+			 * else the name of its first descriptor. NULL if it has
+			 * neither, or that is unknown. Any bytes; copy to keep.
+			 */
+			const char *path;
 			int entry_tid; /* execve may return under another */
 			int64_t ret; /* if it has its end */
 			/* With no end: it was still going on at end_ns. */
