@@ -24,6 +24,7 @@
 #define TM_MAX_ROWS (1 << 18) /* of a table, on each CPU */
 #define TM_MAX_RULES 1024 /* in one request */
 #define TM_MAX_COUNTERS 4 /* in a channel */
+#define TM_MAX_CGROUPS 16 /* that a session follows */
 #define TM_MAX_NOTE 60000
 #define TM_MAX_TEXT 1024 /* a mark or a marker's string, with its NUL */
 #define TM_EVENT_NAME_SIZE 256
@@ -87,6 +88,8 @@ enum tm_command {
 	 * SESSION, PID... Adds processes, with their threads and future
 	 * children, to those followed. From then on the session records only
 	 * events that they cause or that name them in a TM_FIELD_TASK field.
+	 * Or SESSION, CGROUP: the same for whichever processes are in or below
+	 * the cgroup v2 of that path, now or later. A session follows one kind.
 	 */
 	TM_CMD_FOLLOW,
 	/*
@@ -206,6 +209,7 @@ enum tm_attribute {
 	TM_A_DUMP_TIME, /* u64, the clock at the first request that is still due */
 	TM_A_CPU, /* u32 */
 	TM_A_SLOW_PAIR, /* struct tm_slow_pair */
+	TM_A_CGROUP, /* string, within TM_MAX_TEXT: a path from the root, "/" */
 	__TM_A_END
 };
 
@@ -282,9 +286,10 @@ struct tm_counter_spec {
  * a later test or a verdict.
  *
  * A test names a field of the event or, failing that, one of pid, tid,
- * common_pid (the same as tid), uid, cpu and comm. Integers compare by value,
- * whatever their width and sign. A test is false for an event that lacks the
- * field, or whose field is of the wrong type.
+ * common_pid (the same as tid), uid, cpu, comm, pidns and cgroup. The last is
+ * an id as a number, and a path as text. Integers compare by value, whatever
+ * their width and sign. A test is false for an event that lacks the field, or
+ * whose field is of the wrong type.
  */
 #define TM_MAX_TESTS 32
 #define TM_FILTER_ACCEPT 0xfe
@@ -316,6 +321,12 @@ struct tm_test {
 
 #define TM_RULE_EXCLUDE 0x1
 #define TM_RULE_LITERAL 0x2 /* the pattern is a name, not a glob */
+/*
+ * If the rules for both ends of a system call have this, the entry's filter sees
+ * the call as one thing, with the fields of both ends and its duration in ns.
+ * A channel gets both records or neither. Others get one hit, as it returns.
+ */
+#define TM_RULE_CALLS 0x4
 
 /* The last rule that matches an event decides, now and when it arrives later. */
 struct tm_rule {

@@ -127,6 +127,7 @@ enum tm_log_type {
 	TM_LOG_FOLLOW, /* a __u64: a process to which the session is limited */
 	TM_LOG_DRIFT, /* struct tm_log_drift */
 	TM_LOG_SHORTFALL, /* a sentence on events that are missing or slow */
+	TM_LOG_CGROUP, /* the path of a cgroup to which the session is limited */
 };
 
 struct tm_log_entry {

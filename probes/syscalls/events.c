@@ -92,7 +92,8 @@ static int set_tables_whole(bool whole)
 	tables_whole = whole;
 	if (whole)
 		tm_syscall_refresh(NULL);
-	err = update_hook(&enter_hook) ?: update_hook(&exit_hook);
+	/* A call whose entry is seen has its exit seen too. */
+	err = update_hook(&exit_hook) ?: update_hook(&enter_hook);
 	mutex_unlock(&hooks_lock);
 	return err;
 }
@@ -149,6 +150,7 @@ static int __init add_event(struct tm_syscall_event *event,
 		.nr_fields = nr_fields,
 		.source = TM_SOURCE_WRITTEN,
 		.flags = event->event.flags | TM_EVENT_SYSCALL,
+		.entry = event->event.entry,
 		.ops = &ops,
 		.owner = THIS_MODULE,
 	};
@@ -157,6 +159,13 @@ static int __init add_event(struct tm_syscall_event *event,
 	if (err)
 		event->hook = NULL;
 	return err;
+}
+
+/* Whether a call comes back under its own number */
+static bool __init returns(const char *name)
+{
+	return strcmp(name, "exit") && strcmp(name, "exit_group") &&
+	       !strstr(name, "sigreturn");
 }
 
 static int __init add_events(struct tm_syscall *call, const char *prefix,
@@ -175,6 +184,10 @@ static int __init add_events(struct tm_syscall *call, const char *prefix,
 	/* Strings are staged on entry, and may be tried again on exit. */
 	call->enter.event.flags = args->nr_strings ? TM_EVENT_ROUTED : 0;
 	call->exit.event.flags = call->enter.event.flags;
+	if (strstarts(name, "execve"))
+		call->enter.event.flags |= TM_EVENT_EXEC;
+	call->exit.event.entry = returns(name) ? &call->enter.event : NULL;
+	call->late_exit.event.entry = call->exit.event.entry;
 
 	snprintf(names.listed, sizeof(names.listed), "syscalls:%ssys_enter_%s",
 		 prefix, name);

@@ -70,6 +70,8 @@ struct tm_event_ops {
 #define TM_EVENT_SYSCALL 0x1
 /* Its rings are always tm_no_rings. */
 #define TM_EVENT_ROUTED 0x2
+/* The entry of a call that may return as any other with this flag */
+#define TM_EVENT_EXEC 0x100
 
 struct tm_event {
 	/* The core's */
@@ -82,6 +84,8 @@ struct tm_event {
 	struct hlist_node by_name;
 	unsigned long index;
 	struct tm_type *type;
+	struct hlist_head exits; /* the events whose entry this is */
+	struct hlist_node by_entry;
 
 	/* The source's. Names and fields are read only while registering. */
 	const char *name; /* SYSTEM:NAME */
@@ -91,6 +95,12 @@ struct tm_event {
 	unsigned int nr_fields;
 	enum tm_source source;
 	unsigned int flags;
+	/*
+	 * For a call's exit, its entry, which is registered first. Each hit of
+	 * that is followed in its task by a hit of one of its exits, all of
+	 * which begin with a long named ret.
+	 */
+	struct tm_event *entry;
 	const struct tm_event_ops *ops;
 	struct module *owner; /* pinned while the event is enabled; or NULL */
 };
