@@ -3,91 +3,27 @@
  * The lines of view --json: one object for each event, with its values as they
  * were recorded.
  */
-#include "text.h"
 #include "view/append.h"
+#include "view/json_value.h"
 #include "view/printer.h"
-
-static void append_string(struct printer *printer, const char *text)
-{
-	const char *end = text;
-
-	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\' &&
-	       *end != '<')
-		end++;
-	if (*end) {
-		printer_write(printer);
-		tm_text_print_json(stdout, text);
-		return;
-	}
-	g_string_append_c(printer->out, '"');
-	g_string_append_len(printer->out, text, end - text);
-	g_string_append_c(printer->out, '"');
-}
-
-static void append_value(struct printer *printer, const struct tmr_field *field,
-			 struct tmr_value value)
-{
-	switch (value.kind) {
-	case TMR_VALUE_UNSIGNED:
-		append_number(printer->out, value.number, 10, 0, 0);
-		break;
-	case TMR_VALUE_SIGNED:
-		append_signed(printer->out, (int64_t)value.number);
-		break;
-	case TMR_VALUE_STRING:
-		append_string(printer, value.text);
-		break;
-	case TMR_VALUE_ARRAY:
-		g_string_append_c(printer->out, '[');
-		for (uint64_t i = 0; i < value.number; i++) {
-			if (i)
-				g_string_append_c(printer->out, ',');
-			append_value(printer, field,
-				     tmr_value_element(&value, field, i));
-		}
-		g_string_append_c(printer->out, ']');
-		break;
-	}
-}
-
-static void append_fields(struct printer *printer,
-			  const struct tmr_event *event, bool context)
-{
-	const struct tmr_fields *fields =
-		context ? &event->type->context : &event->type->payload;
-
-	append(printer->out, context ? ",\"context\":{" : ",\"fields\":{");
-	for (unsigned int i = 0; i < fields->count; i++) {
-		const struct tmr_field *field = &fields->at[i];
-
-		if (i)
-			g_string_append_c(printer->out, ',');
-		append_string(printer, field->name);
-		g_string_append_c(printer->out, ':');
-		append_value(printer, field,
-			     context ? tmr_event_context(event, field) :
-				       tmr_event_value(event, field));
-	}
-	g_string_append_c(printer->out, '}');
-}
 
 static void append_loss(struct printer *printer, const struct tmr_event *event)
 {
 	const struct tmr_loss *loss = &event->loss;
 
-	append(printer->out, ",\"fields\":{\"events\":");
+	append(printer->out, "{\"events\":");
 	append_number(printer->out, loss->events, 10, 0, 0);
 	append(printer->out, ",\"packets\":");
 	append_number(printer->out, loss->packets, 10, 0, 0);
 	append(printer->out, ",\"stream\":");
-	append_string(printer, event->ring->name);
+	append_json_string(printer->out, event->ring->name);
 	g_string_append_c(printer->out, '}');
 }
 
 static void append_crash(struct printer *printer, const struct tmr_event *event)
 {
-	append(printer->out, ",\"fields\":{\"message\":");
-	append_string(printer, event->message);
+	append(printer->out, "{\"message\":");
+	append_json_string(printer->out, event->message);
 	g_string_append_c(printer->out, '}');
 }
 
@@ -101,22 +37,25 @@ void print_json(struct printer *printer, const struct tma_event *known)
 	append(line, ",\"cpu\":");
 	append_signed(line, event->cpu);
 	append(line, ",\"event\":");
-	append_string(printer, event->type->name);
+	append_json_string(line, event->type->name);
+	append(line, ",\"fields\":");
 	if (event->type->kind == TMR_EVENT_LOST)
 		append_loss(printer, event);
 	else if (event->type->kind == TMR_EVENT_CRASH)
 		append_crash(printer, event);
 	else
-		append_fields(printer, event, false);
-	if (event->type->context.count)
-		append_fields(printer, event, true);
+		append_json_fields(line, event, false);
+	if (event->type->context.count) {
+		append(line, ",\"context\":");
+		append_json_fields(line, event, true);
+	}
 	append(line, ",\"host\":");
-	append_string(printer, event->host->name);
+	append_json_string(line, event->host->name);
 	if (known->task) {
 		append(line, ",\"tid\":");
 		append_signed(line, known->task->tid);
 		append(line, ",\"comm\":");
-		append_string(printer, known->comm);
+		append_json_string(line, known->comm);
 	}
 	if (event->type->kind == TMR_EVENT_LOST) {
 		append(line, ",\"until_ns\":");
@@ -124,7 +63,7 @@ void print_json(struct printer *printer, const struct tma_event *known)
 	}
 	if (known->call) {
 		append(line, ",\"syscall\":");
-		append_string(printer, known->call->call.name);
+		append_json_string(line, known->call->call.name);
 	}
 	if (known->call && known->call->has_begin) {
 		append(line, ",\"duration_ns\":");
