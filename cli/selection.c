@@ -39,6 +39,7 @@ struct selection {
 	struct tm_patterns patterns;
 	bool matched[TM_MAX_PATTERNS];
 	bool with_all;
+	bool from_start;
 	bool has_switches;
 	int own_tid; /* whose events are left out; or 0 */
 	GByteArray *verdicts; /* by the type's index */
@@ -203,6 +204,11 @@ void selection_free(struct selection *selection)
 	g_free(selection);
 }
 
+void selection_from_start(struct selection *selection)
+{
+	selection->from_start = true;
+}
+
 static int check_host(const GPtrArray *hosts, struct tm_error *error)
 {
 	tm_fail(error, ENOENT, "the trace has no host '%s'; it has",
@@ -235,7 +241,8 @@ int selection_bind(struct selection *selection, struct tmr_reader *reader,
 	/* What comes before the first event shows at its time. */
 	if (selection->begin_ns == origin_ns)
 		selection->begin_ns = INT64_MIN;
-	tmr_reader_skip_chunks(reader, selection->begin_ns);
+	if (!selection->from_start)
+		tmr_reader_skip_chunks(reader, selection->begin_ns);
 	return given.host ? check_host(tmr_reader_hosts(reader), error) : 0;
 }
 

@@ -27,6 +27,9 @@ struct selection;
 struct selection *selection_new(bool with_all, bool following);
 void selection_free(struct selection *selection);
 
+/* For a verb that needs all that came before: call it before selection_bind(). */
+void selection_from_start(struct selection *selection);
+
 /* Turns the options' times into the trace's, and checks --host against it. */
 int selection_bind(struct selection *selection, struct tmr_reader *reader,
 		   struct tm_error *error);

@@ -14,6 +14,7 @@
 #define MAX_OPEN_EARLY 8
 
 struct tmr_reader {
+	const char *dir; /* interned */
 	struct tmr_types *types;
 	GPtrArray *hosts;
 	GPtrArray *warnings;
@@ -495,6 +496,7 @@ struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error)
 		return NULL;
 	}
 	reader = tmr_reader_new();
+	reader->dir = g_intern_string(dir);
 	reader->grows = false;
 	for (unsigned int i = 0; i < traces->len; i++) {
 		if (add_trace(reader, traces->pdata[i], error)) {
@@ -555,6 +557,11 @@ void tmr_reader_close(struct tmr_reader *reader)
 	g_queue_clear_full(&reader->running, tmr_source_free);
 	tmr_types_free(reader->types);
 	g_free(reader);
+}
+
+const char *tmr_reader_dir(const struct tmr_reader *reader)
+{
+	return reader->dir;
 }
 
 int64_t tmr_reader_begin_ns(const struct tmr_reader *reader)

@@ -35,6 +35,8 @@ struct tmr_host {
 	GHashTable *followed;
 	/* Changes once an earlier session's events are over */
 	const char *session;
+	/* A seek has passed over some of its events before this time; or 0 */
+	int64_t skipped_ns;
 };
 
 struct tmr_reader;
@@ -43,6 +45,9 @@ struct tmr_source;
 /* @dir is a trace, or has chunks, dumps or hosts' traces somewhere below it. */
 struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error);
 void tmr_reader_close(struct tmr_reader *reader);
+
+/* What it was opened with; NULL for a watcher's reader */
+const char *tmr_reader_dir(const struct tmr_reader *reader);
 
 /* Returns 1 and an event that lasts until the next call, 0 at the end, or -1. */
 int tmr_reader_next(struct tmr_reader *reader, const struct tmr_event **event,
