@@ -6,12 +6,16 @@
  * A place's time is also its lock: whoever turns it to BUSY owns the key. Nobody
  * waits for that; they pass the place by. A free place keeps its last key, so a
  * key that comes again finds its place at once, and is in no later one.
+ *
+ * A table's beginnings have luggage, which goes with their keys. An end copies it
+ * before it frees the place, and the copy is good if that then succeeds.
  */
 #include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/math64.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 #include <asm/local64.h>
 
@@ -37,6 +41,8 @@ struct histogram {
 
 struct tm_latency {
 	struct place (*groups)[GROUP_SIZE];
+	void *luggage; /* of each place in turn; or NULL */
+	size_t luggage_size;
 	struct histogram __percpu *histogram;
 	const struct tm_clock *clock;
 	u32 scale; /* from ticks to ns */
@@ -46,7 +52,8 @@ struct tm_latency {
 	atomic64_t unpaired;
 };
 
-#define TABLE_SIZE (sizeof(struct place) * GROUP_SIZE << GROUP_BITS)
+#define PLACES (GROUP_SIZE << GROUP_BITS)
+#define TABLE_SIZE (sizeof(struct place) * PLACES)
 
 struct tm_latency *tm_latency_create(const struct tm_clock *clock,
 				     const u64 *threshold)
@@ -68,11 +75,24 @@ struct tm_latency *tm_latency_create(const struct tm_clock *clock,
 	return NULL;
 }
 
+bool tm_latency_allow_luggage(struct tm_latency *latency, size_t size)
+{
+	latency->luggage_size = size;
+	latency->luggage = kvzalloc(size * PLACES, GFP_KERNEL);
+	return latency->luggage;
+}
+
+size_t tm_latency_bytes(const struct tm_latency *latency)
+{
+	return TABLE_SIZE + latency->luggage_size * PLACES;
+}
+
 void tm_latency_destroy(struct tm_latency *latency)
 {
 	if (!latency)
 		return;
 	free_percpu(latency->histogram);
+	kvfree(latency->luggage);
 	kvfree(latency->groups);
 	kfree(latency);
 }
@@ -103,25 +123,39 @@ static __always_inline struct place *find(struct place *group, u64 key,
 	return NULL;
 }
 
+static void *luggage_of(const struct tm_latency *latency,
+			const struct place *place)
+{
+	return latency->luggage +
+	       (place - *latency->groups) * latency->luggage_size;
+}
+
 /* Removes a key's beginning, and returns its time or FREE. */
-static __always_inline u64 take(struct place *group, u64 key)
+static __always_inline u64 take(struct tm_latency *latency, u64 key,
+				void *luggage)
 {
 	s64 time;
-	struct place *place = find(group, key, &time);
+	struct place *place = find(group_of(latency, key), key, &time);
 
-	if (place && time != FREE &&
-	    atomic64_try_cmpxchg(&place->time, &time, FREE))
-		return time;
-	return FREE;
+	if (!place || time == FREE)
+		return FREE;
+	if (luggage)
+		memcpy(luggage, luggage_of(latency, place),
+		       latency->luggage_size);
+	return atomic64_try_cmpxchg(&place->time, &time, FREE) ? time : FREE;
 }
 
 /* Gives a place to a key, if its time is still the one that was seen. */
-static __always_inline bool claim(struct place *place, s64 seen, u64 key,
-				  u64 now)
+static __always_inline bool claim(struct tm_latency *latency,
+				  struct place *place, s64 seen, u64 key,
+				  u64 now, const void *luggage)
 {
 	if (!atomic64_try_cmpxchg(&place->time, &seen, BUSY))
 		return false;
 	place->key = key;
+	if (luggage)
+		memcpy(luggage_of(latency, place), luggage,
+		       latency->luggage_size);
 	/* Pairs with the acquire in find(). */
 	atomic64_set_release(&place->time, now);
 	return true;
@@ -145,7 +179,8 @@ static struct place *choose(struct place *group, s64 *time)
 	return best;
 }
 
-static noinline void begin_anew(struct tm_latency *latency, u64 key, u64 now)
+noinline bool tm_latency_begin_with(struct tm_latency *latency, u64 key,
+				    u64 now, const void *luggage)
 {
 	struct place *group = group_of(latency, key);
 	int tries;
@@ -157,13 +192,14 @@ static noinline void begin_anew(struct tm_latency *latency, u64 key, u64 now)
 
 		if (!is_own)
 			place = choose(group, &time);
-		if (!place || !claim(place, time, key, now))
+		if (!place || !claim(latency, place, time, key, now, luggage))
 			continue;
 		if (is_own || time == FREE)
-			return;
+			return true;
 		break;
 	}
 	atomic64_inc(&latency->unpaired);
+	return false;
 }
 
 /* A second beginning of one key replaces the first. */
@@ -172,34 +208,51 @@ void tm_latency_begin(struct tm_latency *latency, u64 key, u64 now)
 	s64 time;
 	struct place *place = find(group_of(latency, key), key, &time);
 
-	if (unlikely(!place || !claim(place, time, key, now)))
-		begin_anew(latency, key, now);
+	if (unlikely(!place || !claim(latency, place, time, key, now, NULL)))
+		tm_latency_begin_with(latency, key, now, NULL);
 }
 
 void tm_latency_cancel(struct tm_latency *latency, u64 key)
 {
-	take(group_of(latency, key), key);
+	take(latency, key, NULL);
 }
 
-bool tm_latency_end(struct tm_latency *latency, u64 key, u64 now)
+static __always_inline bool end(struct tm_latency *latency, u64 key, u64 now,
+				void *luggage, u64 *ns)
 {
-	u64 begun = take(group_of(latency, key), key);
-	s64 worst, elapsed;
+	u64 begun = take(latency, key, luggage);
 
 	/* That is FREE; or the pair spans a suspend, and would stay the worst. */
 	if (begun <= latency->clock->woke)
 		return false;
-	elapsed = mul_u64_u32_shr(max_t(s64, now - begun, 0), latency->scale,
-				  SCALE_SHIFT);
+	*ns = mul_u64_u32_shr(max_t(s64, now - begun, 0), latency->scale,
+			      SCALE_SHIFT);
+	return true;
+}
+
+bool tm_latency_end_with(struct tm_latency *latency, u64 key, u64 now,
+			 void *luggage, u64 *ns)
+{
+	return end(latency, key, now, luggage, ns);
+}
+
+u64 tm_latency_end(struct tm_latency *latency, u64 key, u64 now)
+{
+	u64 elapsed;
+	s64 worst;
+
+	if (!end(latency, key, now, NULL, &elapsed))
+		return 0;
 	local64_inc(
 		&raw_cpu_ptr(latency->histogram)->counts[ilog2(elapsed | 1)]);
 
 	worst = atomic64_read(&latency->maximum);
-	while (elapsed > worst &&
+	while ((s64)elapsed > worst &&
 	       !atomic64_try_cmpxchg(&latency->maximum, &worst, elapsed))
 		;
-	return latency->has_threshold ? (u64)elapsed > latency->threshold :
-					elapsed > worst;
+	if (elapsed <= (latency->has_threshold ? latency->threshold : (u64)worst))
+		return 0;
+	return elapsed;
 }
 
 void tm_latency_report(struct tm_latency *latency,

@@ -28,7 +28,18 @@ void tm_latency_report(struct tm_latency *latency,
 
 void tm_latency_begin(struct tm_latency *latency, u64 key, u64 now);
 void tm_latency_cancel(struct tm_latency *latency, u64 key);
-/* Whether the key had a beginning, and the pair is slow */
-bool tm_latency_end(struct tm_latency *latency, u64 key, u64 now);
+/* The pair's ns, if the key had a beginning and the pair is slow; else 0 */
+u64 tm_latency_end(struct tm_latency *latency, u64 key, u64 now);
+
+/*
+ * For tables, whose beginnings leave some bytes for their ends, and which keep
+ * their own figures. Beginning is false if that cost a beginning its place.
+ */
+bool tm_latency_allow_luggage(struct tm_latency *latency, size_t size);
+size_t tm_latency_bytes(const struct tm_latency *latency);
+bool tm_latency_begin_with(struct tm_latency *latency, u64 key, u64 now,
+			   const void *luggage);
+bool tm_latency_end_with(struct tm_latency *latency, u64 key, u64 now,
+			 void *luggage, u64 *ns);
 
 #endif /* _TM_LATENCY_H */
