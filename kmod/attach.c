@@ -80,8 +80,9 @@ int tm_attach(struct tm_attachment *attachment)
 		return 0;
 
 	mutex_lock(&register_lock);
-	err = tracepoint_probe_register(attachment->tracepoint,
-					attachment->probe, attachment->data);
+	err = tracepoint_probe_register_prio(
+		attachment->tracepoint, attachment->probe, attachment->data,
+		TRACEPOINT_DEFAULT_PRIO + attachment->early);
 	if (!err)
 		attachment->state = TM_ATTACHED;
 	mutex_unlock(&register_lock);

@@ -34,6 +34,7 @@
 #define TM_MIN_SUBBUFS 2
 #define TM_MAX_SUBBUFS 4096
 #define TM_MAX_STACK 32 /* frames in the stack context */
+#define TM_MAX_SAMPLE_HZ 10000
 #define TM_HISTOGRAM_SIZE 64
 
 /*
@@ -71,8 +72,9 @@ enum tm_command {
 	/* SESSION. No writer is in flight when it returns. */
 	TM_CMD_SESSION_STOP,
 	/*
-	 * SESSION, NAME, SUBBUF_SIZE, SUBBUF_COUNT, [CONTEXTS, COUNTER...] ->
-	 * CHANNEL. Both sizes are powers of two. Channels count from 0.
+	 * SESSION, NAME, SUBBUF_SIZE, SUBBUF_COUNT, [CONTEXTS, COUNTER...,
+	 * STACKS, TEXT] -> CHANNEL. Both sizes are powers of two. Channels count
+	 * from 0. The first with user stacks logs TEXT as the TM_CODE_STORE.
 	 * E2BIG: more than the machine can spare. ENOMEM: memory is short, or
 	 * too fragmented for sub-buffers of that size.
 	 */
@@ -210,6 +212,7 @@ enum tm_attribute {
 	TM_A_CPU, /* u32 */
 	TM_A_SLOW_PAIR, /* struct tm_slow_pair */
 	TM_A_CGROUP, /* string, within TM_MAX_TEXT: a path from the root, "/" */
+	TM_A_STACKS, /* struct tm_stacks_spec */
 	__TM_A_END
 };
 
@@ -265,7 +268,8 @@ struct tm_slow_pair {
 #define TM_CONTEXT_PIDNS 0x20
 #define TM_CONTEXT_IRQ_STATE 0x40
 #define TM_CONTEXT_STACK 0x80
-#define TM_CONTEXT_ALL 0xff
+#define TM_CONTEXT_USTACK 0x100 /* its fields come last; see format.h */
+#define TM_CONTEXT_ALL 0x1ff
 
 /* Bits of the irq_state context */
 #define TM_IRQ_DISABLED 0x1
@@ -279,6 +283,15 @@ struct tm_counter_spec {
 	__aligned_u64 config; /* as in struct perf_event_attr */
 	__u32 type;
 	__u32 reserved;
+};
+
+#define TM_STACKS_BLOCKS 0x1 /* record stack:block */
+#define TM_STACKS_DWARF 0x2 /* user stacks are to be unwound without frame pointers */
+
+/* The stacks that a channel records, whatever its rules */
+struct tm_stacks_spec {
+	__u32 flags;
+	__u32 sample_hz; /* of stack:sample, on each CPU; 0 for none */
 };
 
 /*
@@ -388,6 +401,14 @@ struct tm_copy {
 	__u32 log_size; /* out */
 };
 
+struct tm_code_take {
+	__aligned_u64 buffer; /* for the image of a TM_CODE_VDSO */
+	__u32 size; /* in: the buffer's; out: the image's, or 0 */
+	__u32 number; /* out: as in struct tm_log_code */
+	__s32 fd; /* out: a TM_CODE_FILE, opened with O_PATH; or -1 */
+	__u32 reserved;
+};
+
 #define TM_IOC_TYPE 0xd7
 #define TM_IOC_BIND _IOW(TM_IOC_TYPE, 1, struct tm_bind)
 /*
@@ -414,5 +435,11 @@ struct tm_copy {
  * overwritten. Copy from the newest to the oldest, and the run is unbroken.
  */
 #define TM_IOC_COPY _IOWR(TM_IOC_TYPE, 6, struct tm_copy)
+/*
+ * On a TM_BIND_LOG. Gives a piece of code to which a user stack has pointed, each
+ * only once, or fails with EAGAIN. Until then the kernel holds the file, so that
+ * it can be read after its process has exited and its name is gone.
+ */
+#define TM_IOC_TAKE_CODE _IOWR(TM_IOC_TYPE, 7, struct tm_code_take)
 
 #endif /* _TRACEMARK_ABI_H */

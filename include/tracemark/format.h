@@ -127,6 +127,7 @@ enum tm_log_type {
 	TM_LOG_FOLLOW, /* a __u64: a process to which the session is limited */
 	TM_LOG_DRIFT, /* struct tm_log_drift */
 	TM_LOG_SHORTFALL, /* a sentence on events that are missing or slow */
+	TM_LOG_CODE, /* struct tm_log_code */
 	TM_LOG_CGROUP, /* the path of a cgroup to which the session is limited */
 };
 
@@ -179,6 +180,56 @@ struct tm_log_channel {
 	__u32 subbuf_count;
 	char name[TM_NAME_SIZE];
 };
+
+#define TM_MAX_BUILD_ID 32
+
+enum tm_code_kind {
+	TM_CODE_FILE,
+	TM_CODE_VDSO,
+	/*
+	 * All of one process's code that is in no file. The path is that of its
+	 * perf map, and mtime is when the process began.
+	 */
+	TM_CODE_JIT,
+	/* No code: the folder in which user space saves the others' symbols */
+	TM_CODE_STORE,
+};
+
+/* Something executable that a process has mapped. Its path follows, with a NUL. */
+struct tm_log_code {
+	__u32 number; /* counts from 0, and means one thing throughout a session */
+	__u8 kind;
+	__u8 build_id_size; /* 0 if it has none, or that was not in memory */
+	__u16 reserved;
+	__u32 pid; /* of the first such process; the path is as that one saw it */
+	__u32 uid; /* of that process, for TM_CODE_JIT */
+	__aligned_u64 size;
+	__aligned_u64 mtime; /* in ns */
+	__u8 build_id[TM_MAX_BUILD_ID];
+};
+
+/*
+ * A user stack is these fields. It needs no other record to be understood, and
+ * has no data of the program: only addresses of its code and of its stack.
+ *
+ *   ustack_words  those of the stack's first ustack_size bytes that are such
+ *                 addresses, each with its index, in words, from bit 48 up
+ *   ustack        the instruction pointer, and the return addresses that a chain
+ *                 of frame pointers leads to; empty in a kernel thread
+ *   ustack_links  for each return address, its frame pointer less ustack_sp
+ *   ustack_maps   three numbers for each mapping that any of them points into: its
+ *                 start, its end, and its page in the file << 32 | the code's
+ *                 number. A TM_CODE_JIT has what no other mapping has.
+ *   ustack_sp, ustack_bp, ustack_size, ustack_flags
+ */
+#define TM_USTACK_INDEX_SHIFT 48
+#define TM_USTACK_PAGE_SIZE 4096
+
+#define TM_USTACK_32BIT 0x01
+#define TM_USTACK_DWARF 0x02 /* as TM_STACKS_DWARF */
+#define TM_USTACK_ROOTED 0x04 /* the chain ends with a null frame pointer */
+#define TM_USTACK_DEEP 0x08 /* there is more than the record had room for */
+#define TM_USTACK_UNMAPPED 0x10 /* the process's mappings were not known */
 
 /*
  * Blocks. Each is physically contiguous, starts on a 4 KiB boundary with a

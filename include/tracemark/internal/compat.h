@@ -55,6 +55,14 @@ static __always_inline unsigned char interrupt_context_level(void)
 	(hrtimer_init(timer, clock, mode), (timer)->function = (run))
 #endif
 
+#ifndef TM_HAS_file_user_path
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
+#ifndef TM_HAS_inode_get_mtime
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
 #ifndef TM_HAS_get_kretprobe
 #define get_kretprobe(instance) ((instance)->rp)
 #endif

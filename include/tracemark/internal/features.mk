@@ -17,6 +17,8 @@ TM_FEATURES := $(strip \
 	$(call tm-test,get_kretprobe,linux/kprobes.h) \
 	$(call tm-test,interrupt_context_level,linux/preempt.h) \
 	$(call tm-test,kvmalloc,linux/slab.h) \
+	$(call tm-test,file_user_path,linux/fs.h) \
+	$(call tm-test,inode_get_mtime,linux/fs.h) \
 	$(call tm-test,hrtimer_setup,linux/hrtimer.h) \
 	$(call tm-test,system_dfl_wq,linux/workqueue.h) \
 	$(call tm-test,__state,linux/sched.h) \

@@ -17,12 +17,13 @@
 				   check_trace_callback_type_##tracepoint, \
 				   void(typeof(&(probe))))))
 
-/* A probe's place on a tracepoint. It starts zeroed, but for the first four. */
+/* A probe's place on a tracepoint. It starts zeroed, but for the first five. */
 struct tm_attachment {
 	struct tracepoint *tracepoint;
 	void *probe;
 	void *data;
 	bool frees_data; /* with kvfree(), after its one tm_detach() */
+	bool early; /* it runs before the tracepoint's other probes */
 
 	enum {
 		TM_DETACHED,
