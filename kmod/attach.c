@@ -111,5 +111,5 @@ EXPORT_SYMBOL_GPL(tm_detach_wait);
 
 void tm_attach_exit(void)
 {
-	flush_work(&sweep_work);
+	tm_detach_wait();
 }

@@ -129,7 +129,7 @@ static int prepare(struct tm_sink *sink)
 }
 
 /* Declares an event of the tracer's own, which no rule chooses. */
-static const struct tm_descriptor *declare_own(struct tm_channel *channel,
+const struct tm_descriptor *tm_channel_declare(struct tm_channel *channel,
 					       const struct tm_event *event)
 {
 	struct tm_type *type = tm_type_intern(event);
@@ -142,6 +142,12 @@ static const struct tm_descriptor *declare_own(struct tm_channel *channel,
 	descriptor = err ? ERR_PTR(err) : type->descriptor;
 	tm_type_put(type);
 	return descriptor;
+}
+
+/* Records such an event. Context: Preemption is disabled. */
+void tm_channel_record(struct tm_channel *channel, const struct tm_hit *hit)
+{
+	record(channel, hit, NULL);
 }
 
 struct task_record {
@@ -176,7 +182,7 @@ int tm_channel_expect_strangers(struct tm_channel *channel)
 		.fields = fields,
 		.nr_fields = ARRAY_SIZE(fields),
 	};
-	const struct tm_descriptor *running = declare_own(channel, &event);
+	const struct tm_descriptor *running = tm_channel_declare(channel, &event);
 
 	if (IS_ERR(running))
 		return PTR_ERR(running);
@@ -204,6 +210,7 @@ static const struct tm_subscriber_ops channel_ops = {
 	.deliver = deliver,
 	.lose = lose,
 	.introduce = introduce,
+	.splits_calls = true,
 };
 
 /* Records a user's note, whatever the channel's rules. @author may be NULL. */
@@ -225,7 +232,7 @@ int tm_channel_mark(struct tm_channel *channel, const char *text,
 	struct tm_hit hit = { .size = text_size + sizeof(struct task_record) };
 	void *payload;
 
-	hit.descriptor = declare_own(channel, &event);
+	hit.descriptor = tm_channel_declare(channel, &event);
 	if (IS_ERR(hit.descriptor))
 		return PTR_ERR(hit.descriptor);
 	payload = kzalloc(hit.size, GFP_KERNEL);

@@ -29,6 +29,7 @@ struct tm_channel {
 	struct xarray types; /* by id: all that the log has for this channel */
 	struct tm_hotplug hotplug;
 	const struct tm_descriptor *running; /* of tracemark:running; or NULL */
+	struct tm_membership *membership; /* if it is told of containers */
 	atomic64_t unbuffered; /* events on CPUs that got no ring */
 };
 
@@ -61,6 +62,9 @@ struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 				     struct netlink_ext_ack *extack);
 void tm_channel_close(struct tm_channel *channel);
 void tm_channel_free(struct tm_channel *channel);
+const struct tm_descriptor *tm_channel_declare(struct tm_channel *channel,
+					       const struct tm_event *event);
+void tm_channel_record(struct tm_channel *channel, const struct tm_hit *hit);
 int tm_channel_expect_strangers(struct tm_channel *channel);
 int tm_channel_mark(struct tm_channel *channel, const char *text,
 		    const struct task_struct *author);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Describing and filling contexts. Fields are in the order of their flags. */
-#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
-#include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/stacktrace.h>
 
+#include "container.h"
 #include "context.h"
 #include "counter.h"
 #include "type.h"
@@ -23,22 +22,6 @@ static const struct tm_field_spec known_fields[] = {
 	{ "stack", TM_FIELD_SEQUENCE, sizeof(long),
 	  TM_FIELD_HEX | TM_FIELD_SYMBOL },
 };
-
-static u64 current_cgroup(void)
-{
-#ifdef CONFIG_CGROUPS
-	return cgroup_id(rcu_dereference_raw_check(current->cgroups)->dfl_cgrp);
-#else
-	return 0;
-#endif
-}
-
-static u32 current_pidns(void)
-{
-	struct pid_namespace *ns = ns_of_pid(READ_ONCE(current->thread_pid));
-
-	return ns ? ns->ns.inum : 0; /* a task that has been reaped has none */
-}
 
 static u8 irq_state(void)
 {
@@ -79,9 +62,9 @@ void *tm_context_put_rare(void *at, u32 which)
 	if (which & TM_CONTEXT_UID)
 		at = put(at, __kuid_val(current_uid()), 4);
 	if (which & TM_CONTEXT_CGROUP)
-		at = put(at, current_cgroup(), 8);
+		at = put(at, tm_current_cgroup(), 8);
 	if (which & TM_CONTEXT_PIDNS)
-		at = put(at, current_pidns(), 4);
+		at = put(at, tm_current_pidns(), 4);
 	if (which & TM_CONTEXT_IRQ_STATE)
 		at = put(at, irq_state(), 1);
 	return at;

@@ -117,21 +117,46 @@ void tm_lose(const struct tm_event *event)
 }
 EXPORT_SYMBOL_GPL(tm_lose);
 
-void *tm_stage(const struct tm_event *event, unsigned int max_size)
+static __always_inline void *take_scratch(unsigned int size)
 {
 	unsigned int used = raw_cpu_read(writer.used);
+	void *scratch;
+
+	if (unlikely(used + size > SCRATCH_SIZE - sizeof(long)))
+		return NULL;
+	raw_cpu_write(writer.used, used + ALIGN(size, 8));
+	barrier();
+	scratch = raw_cpu_read(writer.scratch) + used;
+	if (!scratch)
+		__builtin_unreachable();
+	return scratch;
+}
+
+void *tm_scratch_take(unsigned int size)
+{
+	return take_scratch(size);
+}
+
+void tm_scratch_return(void *scratch)
+{
+	unsigned int used = scratch - raw_cpu_read(writer.scratch);
+
+	barrier();
+	raw_cpu_write(writer.used, used);
+}
+
+void *tm_stage(const struct tm_event *event, unsigned int max_size)
+{
 	const struct tm_route *route;
+	void *scratch;
 
 	if (!tm_admit(event, &route))
 		return NULL;
-	if (unlikely(max_size > TM_MAX_PAYLOAD ||
-		     used + max_size > SCRATCH_SIZE - sizeof(long))) {
+	scratch = likely(max_size <= TM_MAX_PAYLOAD) ? take_scratch(max_size) :
+						       NULL;
+	if (unlikely(!scratch))
 		tm_lose(event);
-		return NULL;
-	}
-	raw_cpu_write(writer.used, used + ALIGN(max_size, 8));
-	barrier();
-	return raw_cpu_read(writer.scratch) + used;
+	return scratch;
 }
 EXPORT_SYMBOL_GPL(tm_stage);
 

@@ -8,6 +8,10 @@
 /* A ring whose fast path is shut for good. tm_no_rings points to it. */
 extern struct tm_ring tm_no_ring;
 
+/* Scratch memory, or NULL. Return it, newest first, before preemption is back. */
+void *tm_scratch_take(unsigned int size);
+void tm_scratch_return(void *scratch);
+
 void tm_emit_repair(void);
 
 int tm_emit_init(void);

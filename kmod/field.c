@@ -4,6 +4,7 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
+#include "container.h"
 #include "field.h"
 #include "type.h"
 
@@ -58,6 +59,7 @@ u8 tm_operand_find(const struct tm_descriptor *descriptor, const char *name)
 		{ "pid", TM_OPERAND_PID },	  { "tid", TM_OPERAND_TID },
 		{ "common_pid", TM_OPERAND_TID }, { "uid", TM_OPERAND_UID },
 		{ "cpu", TM_OPERAND_CPU },	  { "comm", TM_OPERAND_COMM },
+		{ "cgroup", TM_OPERAND_CGROUP },  { "pidns", TM_OPERAND_PIDNS },
 	};
 	unsigned int i;
 
@@ -149,6 +151,10 @@ bool tm_operand_number(const struct tm_hit *hit, u8 operand,
 		number->bits = current->pid;
 	else if (operand == TM_OPERAND_UID)
 		number->bits = __kuid_val(current_uid());
+	else if (operand == TM_OPERAND_CGROUP)
+		number->bits = tm_current_cgroup();
+	else if (operand == TM_OPERAND_PIDNS)
+		number->bits = tm_current_pidns();
 	else
 		number->bits = raw_smp_processor_id();
 	return true;

@@ -19,6 +19,8 @@ enum {
 	TM_OPERAND_TID,
 	TM_OPERAND_UID,
 	TM_OPERAND_CPU,
+	TM_OPERAND_CGROUP, /* its id; a filter can also test its path */
+	TM_OPERAND_PIDNS,
 	TM_OPERAND_COMM,
 	TM_OPERAND_NONE,
 };

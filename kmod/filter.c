@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "check.h"
+#include "container.h"
 #include "filter.h"
 
 static bool leads_on(u8 target, unsigned int from, unsigned int nr_tests)
@@ -37,10 +38,10 @@ const char *tm_filter_check(const struct tm_rule *rule)
 
 /*
  * Follows the tests for as long as each rejects on one of its results, and makes
- * checks of those that it can. Returns whether that was all of the filter.
+ * checks of those in @which that it can. Returns whether that was all of the filter.
  */
 static bool make_checks(struct tm_filter *filter, struct tm_checks *task,
-			const struct tm_descriptor *descriptor)
+			const struct tm_descriptor *descriptor, u32 which)
 {
 	unsigned int next = 0;
 	bool all = true;
@@ -51,17 +52,16 @@ static bool make_checks(struct tm_filter *filter, struct tm_checks *task,
 
 		if (!wanted && test->if_true != TM_FILTER_REJECT)
 			return false;
-		all &= tm_checks_add(task, &filter->fields, test, wanted,
+		all &= which & BIT(next) &&
+		       tm_checks_add(task, &filter->fields, test, wanted,
 				     descriptor, filter->inputs[next].operand);
 		next = wanted ? test->if_true : test->if_false;
 	}
 	return all && next == TM_FILTER_ACCEPT;
 }
 
-/* A hit must pass the checks on the task, those on the fields, and the tests. */
-void tm_filter_bind(struct tm_filter *filter, struct tm_checks *task,
-		    const struct tm_rule *rule,
-		    const struct tm_descriptor *descriptor)
+static void bind_inputs(struct tm_filter *filter, const struct tm_rule *rule,
+			const struct tm_descriptor *descriptor)
 {
 	unsigned int i;
 
@@ -69,9 +69,27 @@ void tm_filter_bind(struct tm_filter *filter, struct tm_checks *task,
 		filter->inputs[i] = tm_input_bind(
 			descriptor,
 			tm_operand_find(descriptor, rule->tests[i].field));
-	filter->tests = rule->tests;
-	if (!rule->nr_tests || make_checks(filter, task, descriptor))
+	filter->tests = rule->nr_tests ? rule->tests : NULL;
+}
+
+/* A hit must pass the checks on the task, those on the fields, and the tests. */
+void tm_filter_bind(struct tm_filter *filter, struct tm_checks *task,
+		    const struct tm_rule *rule,
+		    const struct tm_descriptor *descriptor)
+{
+	bind_inputs(filter, rule, descriptor);
+	if (filter->tests && make_checks(filter, task, descriptor, ~0U))
 		filter->tests = NULL;
+}
+
+/* The same, but it keeps all tests, and checks only those in @which. */
+void tm_filter_bind_part(struct tm_filter *filter, struct tm_checks *task,
+			 const struct tm_rule *rule,
+			 const struct tm_descriptor *descriptor, u32 which)
+{
+	bind_inputs(filter, rule, descriptor);
+	if (filter->tests)
+		make_checks(filter, task, descriptor, which);
 }
 
 enum order {
@@ -150,24 +168,55 @@ static bool glob_matches(const char *glob, const char *text, size_t length)
 	return !*item;
 }
 
-static noinline bool test_text(const struct tm_test *test,
-			       const struct tm_hit *hit, u8 operand)
+static __always_inline bool text_passes(const struct tm_test *test,
+					const char *text, size_t length,
+					bool is_string)
 {
-	size_t length;
-	const char *text = tm_operand_text(hit, operand, &length);
 	bool equal;
 
-	if (!text)
-		return false;
-	if (test->op == TM_TEST_TEXT_GLOB) {
-		if (operand < TM_MAX_FIELDS &&
-		    hit->descriptor->fields[operand].kind != TM_FIELD_STRING)
-			length = min(length, sizeof(test->text) - 1);
-		return glob_matches(test->text, text, length);
-	}
+	if (test->op == TM_TEST_TEXT_GLOB)
+		return glob_matches(
+			test->text, text,
+			is_string ? length :
+				    min(length, sizeof(test->text) - 1));
 	equal = length < sizeof(test->text) && !test->text[length] &&
 		!strncmp(test->text, text, length);
 	return equal == (test->op == TM_TEST_TEXT_EQ);
+}
+
+static noinline bool test_cgroup(const struct tm_test *test)
+{
+	char path[sizeof(test->text)];
+	size_t length =
+		tm_cgroup_path(tm_cgroup_of(current), path, sizeof(path));
+
+	return text_passes(test, path, length, false);
+}
+
+static noinline bool test_text(const struct tm_test *test,
+			       const struct tm_hit *hit, u8 operand)
+{
+	const char *text;
+	size_t length;
+
+	if (operand == TM_OPERAND_CGROUP)
+		return test_cgroup(test);
+	text = tm_operand_text(hit, operand, &length);
+	return text && text_passes(test, text, length,
+				   operand >= TM_MAX_FIELDS ||
+					   hit->descriptor->fields[operand].kind ==
+						   TM_FIELD_STRING);
+}
+
+static __always_inline bool test_passes(const struct tm_test *test,
+				     const struct tm_input *input,
+				     const struct tm_hit *hit)
+{
+	struct tm_number number;
+
+	if (test->op >= TM_TEST_TEXT_EQ)
+		return test_text(test, hit, input->operand);
+	return tm_input_number(input, hit, &number) && compare(test, number);
 }
 
 bool tm_filter_accepts(const struct tm_filter *filter, const struct tm_hit *hit)
@@ -176,16 +225,60 @@ bool tm_filter_accepts(const struct tm_filter *filter, const struct tm_hit *hit)
 
 	do {
 		const struct tm_test *test = &filter->tests[next];
-		const struct tm_input *input = &filter->inputs[next];
-		struct tm_number number;
-		bool result;
 
-		if (test->op >= TM_TEST_TEXT_EQ)
-			result = test_text(test, hit, input->operand);
-		else
-			result = tm_input_number(input, hit, &number) &&
-				 compare(test, number);
-		next = result ? test->if_true : test->if_false;
+		next = test_passes(test, &filter->inputs[next], hit) ?
+			       test->if_true :
+			       test->if_false;
 	} while (next < TM_FILTER_ACCEPT);
 	return next == TM_FILTER_ACCEPT;
+}
+
+static __always_inline void go_to(u8 target, u32 *ahead, unsigned int *outlook)
+{
+	if (target < TM_FILTER_ACCEPT)
+		*ahead |= 1U << target;
+	else
+		*outlook |= target == TM_FILTER_ACCEPT ? TM_MAY_ACCEPT :
+							 TM_MAY_REJECT;
+}
+
+/*
+ * Adds the hit's answers to those tests in @which that can still matter, and
+ * returns the verdicts that are left: TM_MAY_*. It goes both ways at a test that
+ * has no answer.
+ */
+unsigned int tm_filter_ask(const struct tm_filter *filter,
+			   const struct tm_hit *hit, u32 which,
+			   struct tm_answers *answers)
+{
+	unsigned int outlook = 0;
+	u32 ahead = 1;
+
+	do {
+		unsigned int i = __builtin_ctz(ahead);
+		const struct tm_test *test = &filter->tests[i];
+		u32 bit = 1U << i;
+
+		ahead ^= bit;
+		if (which & ~answers->known & bit) {
+			answers->known |= bit;
+			if (test_passes(test, &filter->inputs[i], hit))
+				answers->results |= bit;
+		}
+		if ((answers->results | ~answers->known) & bit)
+			go_to(test->if_true, &ahead, &outlook);
+		if (!(answers->results & bit))
+			go_to(test->if_false, &ahead, &outlook);
+	} while (ahead);
+	return outlook;
+}
+
+/* Answers one test with a value that is in no payload. */
+void tm_filter_tell(const struct tm_filter *filter, unsigned int test,
+		    u64 value, struct tm_answers *answers)
+{
+	answers->known |= 1U << test;
+	if (filter->tests[test].op < TM_TEST_TEXT_EQ &&
+	    compare(&filter->tests[test], (struct tm_number){ value, false }))
+		answers->results |= 1U << test;
 }

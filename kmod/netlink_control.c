@@ -4,6 +4,7 @@
 #include <linux/sched/task.h>
 
 #include "channel.h"
+#include "follow.h"
 #include "registry.h"
 #include "request.h"
 #include "reserved.h"
@@ -192,7 +193,7 @@ static struct task_struct *get_process(u32 nr)
 	return task;
 }
 
-int tm_do_follow(struct tm_request *request)
+static int follow_processes(struct tm_request *request)
 {
 	const struct nlattr *attr = NULL;
 	struct task_struct **processes;
@@ -224,6 +225,30 @@ int tm_do_follow(struct tm_request *request)
 		put_task_struct(processes[count]);
 	kfree(processes);
 	return err;
+}
+
+int tm_do_follow(struct tm_request *request)
+{
+	struct tm_session *session = request->session;
+	bool by_cgroup = request->attrs[TM_A_CGROUP];
+
+	if (by_cgroup == !!request->attrs[TM_A_PID] ||
+	    (session->follow &&
+	     by_cgroup != tm_follow_is_by_cgroup(session->follow))) {
+		NL_SET_ERR_MSG(
+			request->extack,
+			"a session follows either processes or cgroups; give it one kind");
+		return -EINVAL;
+	}
+	if (!by_cgroup)
+		return follow_processes(request);
+	if (!tm_session_channel(session, 0)) {
+		NL_SET_ERR_MSG(request->extack,
+			       "the session needs a channel first");
+		return -EINVAL;
+	}
+	return tm_session_follow_cgroup(
+		session, get_string(request, TM_A_CGROUP), request->extack);
 }
 
 int tm_do_event_declare(struct tm_request *request)

@@ -39,6 +39,9 @@ int tm_registry_add(struct tm_event *event)
 	event->index = index;
 	event->type = type;
 	INIT_HLIST_HEAD(&event->sinks);
+	INIT_HLIST_HEAD(&event->exits);
+	if (event->entry)
+		hlist_add_head(&event->by_entry, &event->entry->exits);
 	tm_route_event(event);
 	hash_add(by_name, &event->by_name, hash_name(tm_type_name(type)));
 	tm_subscribers_offer(event);
@@ -47,6 +50,13 @@ int tm_registry_add(struct tm_event *event)
 
 void tm_registry_remove(struct tm_event *event)
 {
+	struct hlist_node *next;
+	struct tm_event *exit;
+
+	if (event->entry)
+		hlist_del(&event->by_entry);
+	hlist_for_each_entry_safe(exit, next, &event->exits, by_entry)
+		exit->entry = NULL;
 	hash_del(&event->by_name);
 	xa_erase(&tm_events, event->index);
 	tm_subscribers_withdraw(event);

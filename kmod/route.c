@@ -13,9 +13,11 @@
  *
  * The screen tests the task, and a sift the payload. A take is quick where the
  * subscriber has one, as channels do in store.c, and else it is tm_deliver().
+ * For a system call that is filtered as one thing, pair.c stands in for the sift.
  */
 #include "clock.h"
 #include "follow.h"
+#include "pair.h"
 #include "route.h"
 #include "session.h"
 #include "sift.h"
@@ -35,14 +37,20 @@ static const struct tm_route to_nobody = {
 void tm_route_sink(struct tm_sink *sink)
 {
 	const struct tm_follow *follow = sink->subscriber->session->follow;
+	/* A task may leave a cgroup while the entry of its call is held. */
+	bool unscreened = sink->nr_tasks ||
+			  (sink->pair && sink->event->entry && follow &&
+			   tm_follow_is_by_cgroup(follow));
 	const unsigned long **bits =
-		sink->nr_tasks ? &sink->followed : &sink->route.processes;
+		unscreened ? &sink->followed : &sink->route.processes;
+	tm_write_t *write;
 
 	if (follow)
 		/* Pairs with the dependent reads of the bits. */
 		smp_store_release(bits, tm_follow_bits(follow));
+	write = sink->pair ? sink->pair->write : tm_sift_for(sink);
 	/* A writer that finds the new function finds what it reads. */
-	smp_store_release(&sink->route.write, tm_sift_for(sink));
+	smp_store_release(&sink->route.write, write);
 }
 
 /* A channel by the TSC, that stores all that passes its screen */

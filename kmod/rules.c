@@ -24,7 +24,7 @@ static const char *check(const struct tm_rule *rule, size_t size)
 		return "a rule has the wrong size";
 	if (!memchr(rule->pattern, 0, sizeof(rule->pattern)))
 		return "a rule's pattern has no end";
-	if (rule->flags & ~(TM_RULE_EXCLUDE | TM_RULE_LITERAL))
+	if (rule->flags & ~(TM_RULE_EXCLUDE | TM_RULE_LITERAL | TM_RULE_CALLS))
 		return "a rule has flags that this module does not know";
 	return tm_filter_check(rule);
 }

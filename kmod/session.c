@@ -12,6 +12,7 @@
 #include "drift.h"
 #include "follow.h"
 #include "lockdown.h"
+#include "membership.h"
 #include "mutex.h"
 #include "notice.h"
 #include "reserved.h"
@@ -213,8 +214,10 @@ void tm_session_destroy(struct tm_session *session)
 
 	WRITE_ONCE(session->destroyed, true);
 	tm_follow_destroy(session->follow);
-	tm_for_each_channel(channel, i, session)
+	tm_for_each_channel(channel, i, session) {
+		tm_membership_unwatch(channel);
 		tm_channel_close(channel);
+	}
 	tm_session_put(session);
 	tm_notify();
 	module_put(THIS_MODULE);
@@ -240,12 +243,21 @@ struct tm_channel *tm_session_channel(const struct tm_session *session, u32 id)
 	return session->channels[array_index_nospec(id, TM_MAX_CHANNELS)];
 }
 
+static bool is_about_containers(const struct tm_channel *channel)
+{
+	const struct tm_follow *follow = channel->session->follow;
+
+	return (follow && tm_follow_is_by_cgroup(follow)) ||
+	       channel->context.which & (TM_CONTEXT_CGROUP | TM_CONTEXT_PIDNS);
+}
+
 struct tm_channel *tm_session_add_channel(struct tm_session *session,
 					  const struct tm_channel_spec *spec,
 					  struct netlink_ext_ack *extack)
 {
 	struct tm_channel *channel;
 	unsigned int id;
+	int err;
 
 	tm_for_each_channel(channel, id, session) {
 		if (!strcmp(channel->name, spec->name)) {
@@ -262,6 +274,12 @@ struct tm_channel *tm_session_add_channel(struct tm_session *session,
 	channel = tm_channel_create(session, id, spec, extack);
 	if (IS_ERR(channel))
 		return channel;
+	err = is_about_containers(channel) ? tm_membership_watch(channel) : 0;
+	if (err) {
+		tm_channel_close(channel);
+		tm_channel_free(channel);
+		return ERR_PTR(err);
+	}
 	/* Pairs with the dependent reads after tm_for_each_channel(). */
 	smp_store_release(&session->channels[id], channel);
 	tm_session_rearm(session);
@@ -271,7 +289,7 @@ struct tm_channel *tm_session_add_channel(struct tm_session *session,
 int tm_session_follow(struct tm_session *session,
 		      struct task_struct **processes, unsigned int count)
 {
-	struct tm_follow *follow = session->follow ?: tm_follow_create();
+	struct tm_follow *follow = session->follow ?: tm_follow_create(false);
 	struct tm_channel *channel;
 	unsigned int i;
 	int err = 0;
@@ -293,7 +311,43 @@ int tm_session_follow(struct tm_session *session,
 	}
 	for (i = 0; i < count; i++)
 		tm_follow_add(follow, processes[i]);
-	session->follow = follow;
+	/* Pairs with the dependent reads in membership.c. */
+	smp_store_release(&session->follow, follow);
+	tm_subscribers_reroute(session);
+	return 0;
+}
+
+/* The session has a channel, and follows no pids. */
+int tm_session_follow_cgroup(struct tm_session *session, const char *path,
+			     struct netlink_ext_ack *extack)
+{
+	char found[TM_FOLLOWED_PATH_SIZE] = "";
+	struct tm_channel *channel;
+	struct tm_follow *follow;
+	unsigned int i;
+	int err;
+
+	err = tm_follow_find_cgroup(session->follow, path, found, extack);
+	if (err)
+		return err;
+	follow = session->follow ?: tm_follow_create(true);
+	if (IS_ERR(follow))
+		return PTR_ERR(follow);
+	tm_for_each_channel(channel, i, session) {
+		err = err ?: tm_channel_expect_strangers(channel);
+		err = err ?: tm_membership_watch(channel);
+	}
+	if (!err)
+		err = tm_log_append(&session->log, TM_LOG_CGROUP, 0, found,
+				    ALIGN(strlen(found) + 1, 8), NULL);
+	if (err) {
+		if (!session->follow)
+			tm_follow_destroy(follow);
+		return err;
+	}
+	/* Pairs with the dependent reads in membership.c. */
+	smp_store_release(&session->follow, follow);
+	tm_follow_add_cgroup(follow, found);
 	tm_subscribers_reroute(session);
 	return 0;
 }

@@ -36,6 +36,7 @@ struct tm_sink {
 	const struct tm_descriptor *descriptor; /* its type's */
 	struct tm_input keys[2]; /* a trigger's */
 	struct tm_filter filter;
+	struct tm_pair *pair; /* takes the filter's place for a whole call */
 	const unsigned long *followed; /* if it has tasks; else the screen's */
 
 	struct tm_subscriber *subscriber;

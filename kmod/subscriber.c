@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 
 #include "mutex.h"
+#include "pair.h"
 #include "registry.h"
 #include "route.h"
 #include "rules.h"
@@ -90,6 +91,52 @@ static struct tm_sink *alloc_sink(const struct tm_descriptor *descriptor)
 	return sink;
 }
 
+static const struct tm_rule *rule_for(const struct tm_subscriber *subscriber,
+				      const struct tm_event *event)
+{
+	return tm_rules_match(&subscriber->rules, tm_type_name(event->type),
+			      event->source);
+}
+
+static bool asks_for_calls(const struct tm_rule *rule)
+{
+	return rule && rule->flags & TM_RULE_CALLS;
+}
+
+/* The rule by which the event's call is one thing; NULL if it is not */
+static const struct tm_rule *rule_for_call(
+	const struct tm_subscriber *subscriber, const struct tm_event *event)
+{
+	const struct tm_event *entry = event->entry ?: event, *exit;
+	const struct tm_rule *rule;
+
+	if (hlist_empty(&entry->exits))
+		return NULL;
+	rule = rule_for(subscriber, entry);
+	if (!asks_for_calls(rule) ||
+	    (subscriber->ops->splits_calls && !tm_pair_matters(rule, entry)))
+		return NULL;
+	hlist_for_each_entry(exit, &entry->exits, by_entry)
+		if (!asks_for_calls(rule_for(subscriber, exit)))
+			return NULL;
+	return rule;
+}
+
+static int bind_sink(struct tm_sink *sink, const struct tm_rule *rule)
+{
+	struct tm_subscriber *subscriber = sink->subscriber;
+	const struct tm_rule *whole =
+		asks_for_calls(rule) ? rule_for_call(subscriber, sink->event) :
+				       NULL;
+
+	if (whole)
+		return tm_pair_create(
+			sink, whole, tm_subscriber_sink(subscriber, sink->event));
+	tm_filter_bind(&sink->filter, &sink->route.task, rule,
+		       sink->descriptor);
+	return subscriber->ops->prepare ? subscriber->ops->prepare(sink) : 0;
+}
+
 static struct tm_sink *create_sink(struct tm_subscriber *subscriber,
 				   struct tm_event *event,
 				   const struct tm_rule *rule)
@@ -105,10 +152,9 @@ static struct tm_sink *create_sink(struct tm_subscriber *subscriber,
 	sink->missed_before = missed_by(event);
 	sink->descriptor = event->type->descriptor;
 	sink->take = tm_deliver;
-	tm_filter_bind(&sink->filter, &sink->route.task, rule,
-		       sink->descriptor);
-	err = subscriber->ops->prepare ? subscriber->ops->prepare(sink) : 0;
+	err = bind_sink(sink, rule);
 	if (err) {
+		tm_pair_destroy(sink);
 		kfree(sink);
 		return ERR_PTR(err);
 	}
@@ -209,15 +255,8 @@ static bool served_by_twin(const struct tm_subscriber *subscriber,
 	return false;
 }
 
-static const struct tm_rule *rule_for(const struct tm_subscriber *subscriber,
-				      const struct tm_event *event)
-{
-	return tm_rules_match(&subscriber->rules, tm_type_name(event->type),
-			      event->source);
-}
-
 /* Ties an event to a subscriber whose rules ask for it, or renews the tie. */
-static void reconcile(struct tm_subscriber *subscriber, struct tm_event *event)
+static void tie(struct tm_subscriber *subscriber, struct tm_event *event)
 {
 	struct tm_sink *sink = tm_subscriber_sink(subscriber, event);
 	const struct tm_rule *rule = rule_for(subscriber, event);
@@ -228,6 +267,16 @@ static void reconcile(struct tm_subscriber *subscriber, struct tm_event *event)
 		sink ? replace(sink, rule) : attach(subscriber, event, rule);
 	if (event->error)
 		subscriber->nr_failed++;
+}
+
+/* Exits come first, so that an entry is never held for one that goes unseen. */
+static void reconcile(struct tm_subscriber *subscriber, struct tm_event *event)
+{
+	struct tm_event *exit;
+
+	hlist_for_each_entry(exit, &event->exits, by_entry)
+		tie(subscriber, exit);
+	tie(subscriber, event);
 }
 
 static void reconcile_all(struct tm_subscriber *subscriber)
@@ -246,9 +295,10 @@ static void reconcile_all(struct tm_subscriber *subscriber)
 	}
 
 	subscriber->nr_failed = 0;
+	subscriber->generation++;
 	for (source = 0; source <= TM_SOURCE_TRACER; source++) {
 		xa_for_each(&tm_events, index, event) {
-			if (event->source == source)
+			if (event->source == source && !event->entry)
 				reconcile(subscriber, event);
 			cond_resched();
 		}
@@ -293,7 +343,7 @@ void tm_subscribers_offer(struct tm_event *event)
 	struct tm_subscriber *subscriber;
 
 	list_for_each_entry(subscriber, &armed_subscribers, armed)
-		reconcile(subscriber, event);
+		reconcile(subscriber, event->entry ?: event);
 }
 
 static void settle_later(struct work_struct *work)
@@ -329,6 +379,7 @@ void tm_subscribers_settle(void)
 	lockdep_assert_held(&tm_mutex);
 	tm_synchronize();
 	list_for_each_entry_safe(sink, next, &retired_sinks, by_subscriber) {
+		tm_pair_destroy(sink);
 		tm_type_put(sink->type);
 		kfree(sink);
 	}

@@ -18,6 +18,8 @@ struct tm_subscriber_ops {
 	void (*lose)(const struct tm_sink *sink);
 	/* Comes before a hit of a task that the session does not follow. */
 	void (*introduce)(const struct tm_sink *sink);
+	/* Of a whole call it takes the entry and the exit, and not one hit. */
+	bool splits_calls;
 };
 
 /* The order of delivery, by which a trigger's own event is in the trace */
@@ -40,6 +42,8 @@ struct tm_subscriber {
 	u32 nr_sinks;
 	u32 nr_failed;
 	u64 missed; /* by the sources of sinks that are gone */
+	u32 generation; /* rises whenever its sinks are made anew */
+	unsigned int nr_pairs, holder; /* pair.c's */
 };
 
 void tm_subscriber_setup(struct tm_subscriber *subscriber,

@@ -150,24 +150,18 @@ static int parse_text(struct parser *parser, struct tm_test *test, bool *quoted)
 	return 0;
 }
 
-/* As in C and in ftrace: decimal, 0x for hexadecimal and 0 for octal */
-static int read_number(struct tm_test *test)
+/* Takes the unit of "10 ms", but not a misplaced "and" or "or". */
+static void parse_unit(struct parser *parser, struct tm_test *test)
 {
-	const char *digits = test->text + (*test->text == '-');
-	unsigned long long value;
-	char *end;
+	const char *unit = parser->at + strspn(parser->at, TM_FILTER_SPACES);
+	size_t length = strcspn(unit, TM_FILTER_SPACES "()&|<>=!~\"'");
+	size_t used = strlen(test->text);
 
-	if (!isdigit((unsigned char)*digits))
-		return -EINVAL;
-	errno = 0;
-	value = strtoull(digits, &end, 0);
-	if (*end)
-		return -EINVAL;
-	test->negative = digits != test->text && value;
-	if (errno || (test->negative && value > 1ULL << 63))
-		return -ERANGE;
-	test->value = test->negative ? -value : value;
-	return 0;
+	if (!isalpha((unsigned char)*unit) || length > strlen("min") ||
+	    !strcspn(unit, "aoAO") || used + length >= sizeof(test->text))
+		return;
+	memcpy(test->text + used, unit, length);
+	parser->at = unit + length;
 }
 
 static int parse_value(struct parser *parser, struct tm_test *test,
@@ -184,24 +178,25 @@ static int parse_value(struct parser *parser, struct tm_test *test,
 			memmove(test->text, test->text + 1, strlen(test->text));
 			negate(exits);
 		}
+		tm_test_tidy_text(test);
 		return 0;
 	}
 
-	ret = quoted || (equality && !strcmp(test->field, "comm")) ?
-		      -EINVAL :
-		      read_number(test);
-	if (ret == -ERANGE)
-		return tm_fail(parser->error, ERANGE,
-			       "the filter's number %s does not fit in 64 bits",
-			       test->text);
-	if (ret && !equality)
+	if (!quoted && tm_field_is_time(test->field))
+		parse_unit(parser, test);
+	if (tm_test_read_namespace(test))
+		return 0;
+	if (!quoted && !(equality && !strcmp(test->field, "comm")))
+		ret = tm_test_read_number(test, parser->error);
+	if (ret)
+		return ret < 0 ? ret : 0;
+	if (!equality)
 		return tm_fail(
 			parser->error, EINVAL,
 			"the filter compares %s with '%s', which is not a whole number; text takes ==, != or ~",
 			test->field, test->text);
-	if (ret)
-		test->op = test->op == TM_TEST_EQ ? TM_TEST_TEXT_EQ :
-						    TM_TEST_TEXT_NE;
+	test->op = test->op == TM_TEST_EQ ? TM_TEST_TEXT_EQ : TM_TEST_TEXT_NE;
+	tm_test_tidy_text(test);
 	return 0;
 }
 

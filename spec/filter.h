@@ -23,6 +23,17 @@ int tm_filter_parse(struct tm_filter *filter, const char *text,
 		    struct tm_error *error);
 
 /*
+ * For the parser, on a test that has its field and text. The first returns 1 if
+ * the text is a number, 0 if it is none, or an error.
+ */
+int tm_test_read_number(struct tm_test *test, struct tm_error *error);
+bool tm_test_read_namespace(struct tm_test *test);
+void tm_test_tidy_text(struct tm_test *test);
+
+/* Whether a field's name says that it counts nanoseconds */
+bool tm_field_is_time(const char *name);
+
+/*
  * Fails unless each test can be true for at least one of the events that the
  * filter is meant for, by the name and the type of its field. With no events
  * there is nothing to check.
@@ -52,6 +63,10 @@ bool tm_filter_bind(struct tm_filter *filter,
 /* Our name for what ftrace calls field in this event; often field itself */
 const char *tm_field_alias(const struct tm_descriptor *event,
 			   const char *field);
+
+/* Whether it is of the task's cgroup, which is both an id and a path */
+bool tm_test_is_of_cgroup(const struct tm_test *test,
+			  const struct tm_descriptor *event);
 
 /* The kernel's spelling of a field that every event has, such as uid, or NULL */
 const char *tm_common_field(const char *name);

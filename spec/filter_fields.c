@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "call.h"
 #include "descriptor.h"
 #include "filter.h"
 #include "suggest.h"
@@ -15,7 +16,7 @@ enum value_type {
 };
 
 static const char *const common_fields[] = { "pid", "tid", "common_pid",
-					     "uid", "cpu", "comm" };
+					     "uid", "cpu", "comm", "cgroup", "pidns" };
 
 const char *tm_common_field(const char *name)
 {
@@ -47,6 +48,13 @@ static enum value_type field_type(const struct tm_descriptor *event,
 static enum value_type test_type(const struct tm_test *test)
 {
 	return test->op >= TM_TEST_TEXT_EQ ? TYPE_TEXT : TYPE_NUMBER;
+}
+
+bool tm_test_is_of_cgroup(const struct tm_test *test,
+			  const struct tm_descriptor *event)
+{
+	return !strcmp(test->field, "cgroup") &&
+	       !tm_descriptor_field(event, test->field);
 }
 
 static const char *find_any_case(const struct tm_descriptor *event,
@@ -136,6 +144,10 @@ static int refuse_name(const char *name,
 	for (size_t i = 0; i < ARRAY_SIZE(common_fields); i++)
 		tm_suggest(&near, common_fields[i], common_fields[i]);
 
+	if (!strcmp(name, TM_DURATION))
+		return tm_fail(
+			error, EINVAL,
+			"only a whole system call has a duration; choose both of its ends, as syscalls:read does");
 	if (nr_events == 1)
 		tm_fail(error, EINVAL, "%s has no field '%s'",
 			tm_descriptor_text(*events, (*events)->name), name);
@@ -160,7 +172,8 @@ static int check_test(const struct tm_test *test,
 
 		bind_test(&bound, events[i]);
 		type = field_type(events[i], bound.field);
-		if (type == test_type(&bound))
+		if (type == test_type(&bound) ||
+		    tm_test_is_of_cgroup(&bound, events[i]))
 			return 0;
 		if (type > found)
 			found = type;

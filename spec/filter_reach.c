@@ -163,6 +163,8 @@ static bool is_open(const struct walk *walk, unsigned int last)
 	const struct tm_field *field = field_of(walk->event, test->field);
 	bool wants_text = test->op >= TM_TEST_TEXT_EQ;
 
+	if (tm_test_is_of_cgroup(test, walk->event))
+		return true;
 	if (field && field->kind == TM_FIELD_INT && !wants_text)
 		return number_exists(walk, last, field);
 	if (field && field->kind != TM_FIELD_INT && wants_text &&

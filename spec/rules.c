@@ -4,10 +4,13 @@
  * event for which it needs fitting gets a rule of its own after those.
  */
 #include <fnmatch.h>
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "call.h"
+#include "descriptor.h"
 #include "rules.h"
 
 static const char *event_name(const struct tm_descriptor *event)
@@ -89,7 +92,8 @@ static bool any_waits(const struct tm_patterns *patterns,
 
 static int add_patterns(struct tm_rules *rules,
 			const struct tm_patterns *patterns,
-			const struct tm_filter *filter, struct tm_error *error)
+			__u16 flags, const struct tm_filter *filter,
+			struct tm_error *error)
 {
 	int ret = 0;
 
@@ -98,9 +102,65 @@ static int add_patterns(struct tm_rules *rules,
 
 		for (unsigned int j = 0; j < pattern->nr_globs && !ret; j++)
 			ret = append(rules, pattern->globs[j], pattern->sources,
-				     pattern->flags, filter, error);
+				     pattern->flags | flags, filter, error);
 	}
 	return ret;
+}
+
+/* Whether a filter could tell a call from its ends, if @event is one of those */
+static bool tests_call(const struct tm_filter *filter,
+		       const struct tm_descriptor *event)
+{
+	if (!g_str_has_prefix(event_name(event), "syscalls:"))
+		return false;
+	for (unsigned int i = 0; i < filter->nr_tests; i++)
+		if (!tm_common_field(filter->tests[i].field) ||
+		    tm_descriptor_field(event, filter->tests[i].field))
+			return true;
+	return false;
+}
+
+/* A filter on the result and the task is one that an exit can answer alone. */
+static bool needs_both_ends(const struct tm_filter *filter)
+{
+	for (unsigned int i = 0; i < filter->nr_tests; i++)
+		if (!tm_common_field(filter->tests[i].field) &&
+		    strcasecmp(filter->tests[i].field, "ret") != 0)
+			return tm_filter_is_late(filter);
+	return false;
+}
+
+/* Without @chosen, the events may be any. */
+static __u16 call_flag(const struct tm_rules *rules,
+		       const struct tm_filter *filter, const GPtrArray *chosen)
+{
+	bool tested = filter->nr_tests && !chosen;
+
+	for (guint i = 0; chosen && i < chosen->len && !tested; i++)
+		tested = tests_call(filter, chosen->pdata[i]);
+	if (rules->calls == TM_CALLS_IF_LATE)
+		tested &= needs_both_ends(filter);
+	return rules->calls == TM_CALLS_WHOLE || (rules->calls && tested) ?
+		       TM_RULE_CALLS :
+		       0;
+}
+
+/*
+ * Puts each call in the place of its entry, and in @made. Its exits stay, which
+ * have no field that it lacks.
+ */
+static void join_calls(GPtrArray *chosen, GPtrArray *made)
+{
+	for (guint i = 0; i < chosen->len; i++) {
+		struct tm_descriptor *whole = tm_call_describe(
+			chosen->pdata[i], (const void *)chosen->pdata,
+			chosen->len);
+
+		if (!whole)
+			continue;
+		g_ptr_array_add(made, whole);
+		chosen->pdata[i] = whole;
+	}
 }
 
 static int add_fitted(struct tm_rules *rules,
@@ -109,35 +169,38 @@ static int add_fitted(struct tm_rules *rules,
 		      const struct tm_descriptor *const *known, size_t nr_known,
 		      struct tm_error *error)
 {
-	const struct tm_descriptor **chosen =
-		calloc(nr_known, sizeof(const struct tm_descriptor *));
-	size_t count = 0;
+	g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(free);
+	g_autoptr(GPtrArray) list = g_ptr_array_new();
+	const struct tm_descriptor *const *chosen;
+	__u16 flags;
 	int ret;
 
-	if (!chosen)
-		return tm_fail_memory(error);
 	for (size_t i = 0; i < nr_known; i++) {
 		if (tm_patterns_select(patterns, event_name(known[i]),
 				       known[i]->source))
-			chosen[count++] = known[i];
+			g_ptr_array_add(list, (void *)known[i]);
 	}
-	ret = tm_filter_sign(filter, chosen, count, error);
+	flags = call_flag(rules, filter, list);
+	if (flags)
+		join_calls(list, made);
+	chosen = (const void *)list->pdata;
+
+	ret = tm_filter_sign(filter, chosen, list->len, error);
 	if (!ret && !any_waits(patterns, known, nr_known))
-		ret = tm_filter_check(filter, chosen, count, error) ?:
-			      tm_filter_check_reach(filter, chosen, count,
+		ret = tm_filter_check(filter, chosen, list->len, error) ?:
+			      tm_filter_check_reach(filter, chosen, list->len,
 						    error);
 	if (!ret)
-		ret = add_patterns(rules, patterns, filter, error);
+		ret = add_patterns(rules, patterns, flags, filter, error);
 
-	for (size_t i = 0; i < count && !ret; i++) {
+	for (size_t i = 0; i < list->len && !ret; i++) {
 		struct tm_filter bound = *filter;
 
 		if (tm_filter_bind(&bound, chosen[i]))
 			ret = append(rules, event_name(chosen[i]),
-				     1U << chosen[i]->source, TM_RULE_LITERAL,
-				     &bound, error);
+				     1U << chosen[i]->source,
+				     TM_RULE_LITERAL | flags, &bound, error);
 	}
-	free(chosen);
 	return ret;
 }
 
@@ -151,7 +214,9 @@ int tm_rules_add(struct tm_rules *rules, const struct tm_patterns *patterns,
 	if (ret)
 		return ret;
 	if (!parsed.nr_tests || !nr_known)
-		return add_patterns(rules, patterns, &parsed, error);
+		return add_patterns(rules, patterns,
+				    call_flag(rules, &parsed, NULL), &parsed,
+				    error);
 	return add_fitted(rules, patterns, &parsed, known, nr_known, error);
 }
 

@@ -6,8 +6,17 @@
 #include "filter.h"
 #include "pattern.h"
 
-/* Starts zeroed. */
+/* When a system call whose two ends are chosen is one thing */
+enum tm_calls {
+	TM_CALLS_APART,
+	TM_CALLS_IF_TESTED, /* if the filter tests a field of either end */
+	TM_CALLS_IF_LATE, /* if no one end can answer the filter */
+	TM_CALLS_WHOLE,
+};
+
+/* Starts zeroed, but for calls. */
 struct tm_rules {
+	enum tm_calls calls;
 	size_t count;
 	struct tm_rule *items[TM_MAX_RULES];
 };

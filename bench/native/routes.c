@@ -12,6 +12,7 @@
 
 #include "rig.h"
 
+#include "container.c"
 #include "kmod/check.c"
 #include "kmod/field.c"
 #include "kmod/filter.c"

@@ -39,7 +39,7 @@ static int compile_rule(struct tm_rules *rules, const struct tm_settings *rule,
 {
 	const char *filter = rule->filter;
 	g_auto(auto_patterns) patterns = {};
-	g_auto(auto_rules) trial = {};
+	g_auto(auto_rules) trial = { .calls = rules->calls };
 	int err = catalog_parse(&patterns, rule->events, error);
 
 	if (err)
@@ -59,7 +59,7 @@ static int send_rules(struct session *session, unsigned int channel,
 		      const GPtrArray *list, GPtrArray *known,
 		      struct tm_error *error)
 {
-	g_auto(auto_rules) rules = {};
+	g_auto(auto_rules) rules = { .calls = TM_CALLS_IF_TESTED };
 	size_t count = list->len;
 	g_autoptr(GByteArray) request = NULL;
 
@@ -149,7 +149,7 @@ int enable_try(struct session *session, const struct tm_settings *rule,
 {
 	g_auto(auto_patterns) patterns = {};
 	g_autoptr(GPtrArray) known = NULL;
-	g_auto(auto_rules) rules = {};
+	g_auto(auto_rules) rules = { .calls = TM_CALLS_IF_TESTED };
 
 	if (!catalog_parse(&patterns, rule->events, error))
 		known = catalog_resolve(&patterns, session->owner.uid, NULL,

@@ -56,7 +56,8 @@ static int put_side(struct build *build, const struct side *side)
 	g_auto(auto_patterns) patterns = {};
 	g_autoptr(GPtrArray) known = NULL;
 	struct tm_error *error = build->error;
-	struct tm_rules rules = {};
+	struct tm_rules rules = { .calls = side->key ? TM_CALLS_APART :
+						       TM_CALLS_IF_LATE };
 	const char *key;
 	int err = tm_patterns_parse(&patterns, side->events, false, error);
 

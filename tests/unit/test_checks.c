@@ -15,6 +15,7 @@
 #define _TM_TYPE_H
 #define tm_text(descriptor, offset) ((const char *)(descriptor) + (offset))
 
+#include "container.c"
 #include "kmod/check.c"
 #include "kmod/field.c"
 #include "kmod/filter.c"
@@ -42,7 +43,7 @@ static const struct {
 	{ "moving", { 0, TM_FIELD_INT, 4, 0, 0 } },
 };
 
-static const char *const others[] = { "pid", "tid", "uid", "comm", "absent" };
+static const char *const others[] = { "pid", "tid", "uid", "comm", "absent", "cgroup", "pidns" };
 static const char *const texts[] = {
 	"",
 	"a",
@@ -158,6 +159,19 @@ static unsigned int make_hit(u8 *payload)
 	return at - payload;
 }
 
+/* Some tests first and then the rest, as at the two ends of a system call */
+static void check_in_two_parts(const struct tm_filter *filter,
+			       const struct tm_hit *hit, bool right)
+{
+	unsigned int verdict = right ? TM_MAY_ACCEPT : TM_MAY_REJECT;
+	u32 first = below(1 << MOST_TESTS);
+	struct tm_answers answers = {};
+
+	assert_true(tm_filter_ask(filter, hit, first, &answers) & verdict);
+	assert_int_equal(answers.known & ~first, 0);
+	assert_int_equal(tm_filter_ask(filter, hit, ~first, &answers), verdict);
+}
+
 static void compiled_filters_agree_with_the_interpreter(
 	void **state __maybe_unused)
 {
@@ -194,6 +208,8 @@ static void compiled_filters_agree_with_the_interpreter(
 					n, rule->tests->field, rule->tests->op,
 					right);
 			accepted += right;
+			if (!i)
+				check_in_two_parts(&whole, &hit, right);
 		}
 	}
 	assert_in_range(wholly, FILTERS / 3, FILTERS - FILTERS / 5);

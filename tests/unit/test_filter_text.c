@@ -81,6 +81,13 @@ static void mistakes_are_named(void **state)
 		{ "next_tid == 1.5", "next_tid is a number" },
 		{ "next_comm > 3", "next_comm is text" },
 		{ "comm & 1", "comm is text" },
+		{ "ret == ENOENT", "write -ENOENT" },
+		{ "ret == -ENOENTT", "no error is named ENOENTT" },
+		{ "duration > 10 foo", "10foo" },
+		{ "duration > 10 and cpu == 1", "needs && or ||" },
+		{ "duration > 10ms", "only a whole system call" },
+		{ "next_tid > 10ms", "not a whole number" },
+		{ "pidns == host", "pidns is a number" },
 		{ "mac == 1", "mac is an array" },
 		{ "letter < 0", "never match, as letter runs from 0 to 255" },
 		{ "letter == 256 && uid == 1", "letter runs from 0 to 255" },
@@ -166,6 +173,50 @@ static void a_value_takes_its_fields_type(void **state)
 	assert_string_equal(filter.tests[2].field, "comm");
 }
 
+static void errors_times_and_containers_are_read_as_people_write_them(
+	void **state)
+{
+	static const struct {
+		const char *text;
+		int64_t value;
+	} numbers[] = {
+		{ "ret == -ENOENT", -2 },
+		{ "ret==-enoent", -2 },
+		{ "ret != -EWOULDBLOCK", -11 },
+		{ "ret == -ERESTARTSYS", -512 },
+		{ "error == EIO", 5 },
+		{ "duration > 10ms", 10000000 },
+		{ "(duration>1.5 s)", 1500000000 },
+		{ "duration <= 250us&&cpu==1", 250000 },
+		{ "timeout_ns >= 2m", 120000000000 },
+		{ "duration > 1000", 1000 },
+		{ "pidns == pid:[4026531836]", 4026531836 },
+		{ "pidns != \"pid:[4026531836]\"", 4026531836 },
+	};
+	static const char *const paths[][2] = {
+		{ "cgroup == /a/b.scope", "/a/b.scope" },
+		{ "CGROUP == \"a/b/\"", "/a/b" },
+		{ "cgroup != /sys/fs/cgroup", "/" },
+		{ "cgroup == 0::/a", "/a" },
+		{ "cgroup == /sys/fs/cgroups", "/sys/fs/cgroups" },
+		{ "cgroup ~ '/sys/fs/cgroup/a/*'", "/a/*" },
+		{ "cgroup ~ '*docker*'", "*docker*" },
+	};
+	struct tm_filter filter;
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		assert_int_equal(tm_filter_parse(&filter, numbers[i].text, NULL),
+				 0);
+		assert_true(filter.tests->op < TM_TEST_TEXT_EQ);
+		assert_int_equal(filter.tests->value, numbers[i].value);
+		assert_int_equal(filter.tests->negative, numbers[i].value < 0);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		assert_int_equal(tm_filter_parse(&filter, paths[i][0], NULL), 0);
+		assert_string_equal(filter.tests->text, paths[i][1]);
+	}
+}
+
 static void a_filter_that_something_passes_is_taken(void **state)
 {
 	static const char *const filters[] = {
@@ -200,6 +251,7 @@ int main(void)
 		cmocka_unit_test(
 			ftraces_names_reach_each_event_in_its_spelling),
 		cmocka_unit_test(a_value_takes_its_fields_type),
+		cmocka_unit_test(errors_times_and_containers_are_read_as_people_write_them),
 		cmocka_unit_test(a_filter_that_something_passes_is_taken),
 		cmocka_unit_test(a_module_to_come_may_have_any_field),
 	};
