@@ -11,11 +11,22 @@
 #include <linux/prctl.h>
 #include <string.h>
 
+#include "call.h"
 #include "state.h"
 
 bool tma_call_is_exec(const struct tmr_event_type *type)
 {
 	return type->role == TMR_CALL_EXEC;
+}
+
+const struct tmr_field *tma_held_duration(const struct tmr_event_type *type)
+{
+	const struct tmr_field *last;
+
+	if (type->kind != TMR_EVENT_SYSCALL_ENTRY || !type->payload.count)
+		return NULL;
+	last = &type->payload.at[type->payload.count - 1];
+	return strcmp(last->name, TM_DURATION) ? NULL : last;
 }
 
 /* Whether the event is the entry of a call that may rename its task, or its exit */
@@ -59,7 +70,7 @@ const struct tma_span *tma_task_call(const struct tma_task *public)
 	const struct task *task = task_of(public);
 	const struct tma_span *span = &task->call.span;
 
-	return span->type && task_saw(task, ASPECT_CALLS, span->begin_ns) ?
+	return span->type && task_saw(task, ASPECT_CALLS, span->call.entry_ns) ?
 		       span :
 		       NULL;
 }
@@ -116,6 +127,7 @@ static void begin_span(struct tma_span *span, const struct tma_event *event)
 		.begin_ns = raw->time_ns,
 		.type = raw->type,
 		.call.name = raw->type->syscall,
+		.call.entry_ns = raw->time_ns,
 		.call.entry_tid = event->task ? event->task->tid : 0,
 	};
 }
@@ -124,11 +136,17 @@ void tma_call_enter(struct host *host, struct cpu *cpu, struct tma_event *event)
 {
 	const struct tmr_event *raw = event->raw;
 	struct call *call = call_of(host, cpu, event);
+	const struct tmr_field *held = tma_held_duration(raw->type);
 	const char *path;
 
 	tma_call_abandon(call);
 	begin_span(&call->span, event);
 	call->span.has_begin = true;
+	if (held)
+		call->span.begin_ns -=
+			(int64_t)MIN(tmr_event_value(raw, held).number,
+				     (uint64_t)MAX(raw->time_ns, 0));
+	event->call_notes = call->span.call.notes;
 	call->renames = tma_call_is_exec(raw->type) || tma_call_renames(raw);
 	if (!call->renames)
 		return;
@@ -163,7 +181,7 @@ static void rename_task(struct task *task, const struct cpu *cpu,
 
 static bool pairs(const struct cpu *cpu, const struct call *call)
 {
-	int64_t begin_ns = call->span.begin_ns;
+	int64_t begin_ns = call->span.call.entry_ns;
 
 	if (call->span.task)
 		return tma_task_call(call->span.task);
@@ -189,6 +207,9 @@ void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 
 	if (matches && pairs(cpu, call)) {
 		*span = call->span;
+		/* The kernel has measured it, a little before this record. */
+		if (span->begin_ns != span->call.entry_ns)
+			span->begin_ns += raw->time_ns - span->call.entry_ns;
 		call->span.type = NULL;
 		if (task && tma_call_is_exec(span->type))
 			g_ptr_array_remove_fast(host->in_exec, task);

@@ -27,6 +27,7 @@
 #include "read/reader.h"
 
 #define TMA_COMM_SIZE 16
+#define TMA_CALL_NOTES 3
 
 struct tma_model;
 
@@ -112,6 +113,10 @@ struct tma_span {
 			 */
 			const char *path;
 			int entry_tid; /* execve may return under another */
+			/* Of its entry's record: see tma_held_duration(). */
+			int64_t entry_ns;
+			/* The caller's: see struct tma_event. It starts as 0. */
+			uint32_t notes[TMA_CALL_NOTES];
 			int64_t ret; /* if it has its end */
 			/* With no end: it was still going on at end_ns. */
 			bool unfinished;
@@ -164,6 +169,7 @@ struct tma_event {
 	struct tma_task *target; /* switched to, woken, forked or dumped */
 	/* For a system call's exit, but for a child's return from its birth */
 	const struct tma_span *call;
+	uint32_t *call_notes; /* for its entry: those that its span will have */
 	struct tma_frame frame;
 	/* That a marker begins, or ends; only then it has_end */
 	const struct tma_span *marked;
@@ -194,6 +200,12 @@ void tma_model_finish(struct tma_model *model);
 
 /* @index is that of one of tmr_reader_hosts(). */
 struct tma_host *tma_model_host(struct tma_model *model, unsigned int index);
+
+/*
+ * A filter on a call's result or duration has its entry recorded as it returns,
+ * with a last field that says how long ago it began. This gives that, or NULL.
+ */
+const struct tmr_field *tma_held_duration(const struct tmr_event_type *type);
 
 /* The call that the task is known to be in, which has no end yet; or NULL */
 const struct tma_span *tma_task_call(const struct tma_task *task);

@@ -182,7 +182,8 @@ int tm_channel_expect_strangers(struct tm_channel *channel)
 		.fields = fields,
 		.nr_fields = ARRAY_SIZE(fields),
 	};
-	const struct tm_descriptor *running = tm_channel_declare(channel, &event);
+	const struct tm_descriptor *running =
+		tm_channel_declare(channel, &event);
 
 	if (IS_ERR(running))
 		return PTR_ERR(running);

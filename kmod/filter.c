@@ -202,15 +202,16 @@ static noinline bool test_text(const struct tm_test *test,
 	if (operand == TM_OPERAND_CGROUP)
 		return test_cgroup(test);
 	text = tm_operand_text(hit, operand, &length);
-	return text && text_passes(test, text, length,
-				   operand >= TM_MAX_FIELDS ||
-					   hit->descriptor->fields[operand].kind ==
-						   TM_FIELD_STRING);
+	return text &&
+	       text_passes(test, text, length,
+			   operand >= TM_MAX_FIELDS ||
+				   hit->descriptor->fields[operand].kind ==
+					   TM_FIELD_STRING);
 }
 
 static __always_inline bool test_passes(const struct tm_test *test,
-				     const struct tm_input *input,
-				     const struct tm_hit *hit)
+					const struct tm_input *input,
+					const struct tm_hit *hit)
 {
 	struct tm_number number;
 

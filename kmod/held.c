@@ -99,7 +99,8 @@ static noinline void *spill(struct tm_held *held, size_t size)
 {
 	const struct pool *pool;
 
-	for_each_pool(pool) {
+	for_each_pool(pool)
+	{
 		if (pool == pools || !fits(size, pool->item_size))
 			continue;
 		held->spill_key = claim(group_of(pool, *held->key), *held->key);
@@ -162,7 +163,8 @@ static void free_pools(void)
 {
 	struct pool *pool;
 
-	for_each_pool(pool) {
+	for_each_pool(pool)
+	{
 		vfree(pool->keys);
 		pool->keys = NULL;
 	}
@@ -175,7 +177,8 @@ static int alloc_pools(void)
 			MIN_PLACES, MAX_PLACES));
 	struct pool *pool;
 
-	for_each_pool(pool) {
+	for_each_pool(pool)
+	{
 		unsigned long count = places / pool->rarity;
 		size_t size = count * (sizeof(long) + pool->item_size);
 

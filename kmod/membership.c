@@ -46,11 +46,11 @@ static const struct tm_field_spec cgroup_fields[] = {
 	{ "path", TM_FIELD_STRING, 1 },
 };
 
-#define NEWS(its_name, its_fields)                                         \
-	{                                                                  \
-		.name = its_name, .trace_name = its_name,                  \
-		.source = TM_SOURCE_TRACER, .fields = its_fields,          \
-		.nr_fields = ARRAY_SIZE(its_fields)                        \
+#define NEWS(its_name, its_fields)                                \
+	{                                                         \
+		.name = its_name, .trace_name = its_name,         \
+		.source = TM_SOURCE_TRACER, .fields = its_fields, \
+		.nr_fields = ARRAY_SIZE(its_fields)               \
 	}
 
 static const struct tm_event events[NR_NEWS] = {

@@ -208,12 +208,12 @@ static noinline const struct tm_sink *sink_of_exec(const struct tm_sink *sink,
 
 	if (!(sink->pair->entry->flags & held->entry->flags & TM_EVENT_EXEC))
 		return NULL;
-	for_each_exit(exit, held->entry)
-		hlist_for_each_entry_rcu_notrace(other, &exit->sinks, by_event)
-			if (other->subscriber == sink->subscriber &&
-			    other->pair && is_its_own(other, held) &&
-			    other->pair->own_fields->nr_fields == 1)
-				return other;
+	for_each_exit(exit, held->entry) hlist_for_each_entry_rcu_notrace(
+		other, &exit->sinks,
+		by_event) if (other->subscriber == sink->subscriber &&
+			      other->pair && is_its_own(other, held) &&
+			      other->pair->own_fields->nr_fields ==
+				      1) return other;
 	return NULL;
 }
 
@@ -263,9 +263,7 @@ static bool an_exit_has(const struct tm_event *entry, const char *name)
 {
 	const struct tm_event *exit;
 
-	for_each_exit(exit, entry)
-		if (has_field(exit, name))
-			return true;
+	for_each_exit(exit, entry) if (has_field(exit, name)) return true;
 	return false;
 }
 
@@ -337,10 +335,10 @@ static void add_fields(struct fields *fields, const struct tm_descriptor *from)
 
 	for (field = from->fields; field < from->fields + from->nr_fields;
 	     field++)
-		add_field(fields, (struct tm_field_spec){
-					  tm_text(from, field->name),
-					  field->kind, field->size,
-					  field->flags, field->count });
+		add_field(fields,
+			  (struct tm_field_spec){ tm_text(from, field->name),
+						  field->kind, field->size,
+						  field->flags, field->count });
 }
 
 /* The type of an entry that was held, or else of a whole call */

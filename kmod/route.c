@@ -38,9 +38,9 @@ void tm_route_sink(struct tm_sink *sink)
 {
 	const struct tm_follow *follow = sink->subscriber->session->follow;
 	/* A task may leave a cgroup while the entry of its call is held. */
-	bool unscreened = sink->nr_tasks ||
-			  (sink->pair && sink->event->entry && follow &&
-			   tm_follow_is_by_cgroup(follow));
+	bool unscreened =
+		sink->nr_tasks || (sink->pair && sink->event->entry && follow &&
+				   tm_follow_is_by_cgroup(follow));
 	const unsigned long **bits =
 		unscreened ? &sink->followed : &sink->route.processes;
 	tm_write_t *write;

@@ -131,7 +131,8 @@ static int bind_sink(struct tm_sink *sink, const struct tm_rule *rule)
 
 	if (whole)
 		return tm_pair_create(
-			sink, whole, tm_subscriber_sink(subscriber, sink->event));
+			sink, whole,
+			tm_subscriber_sink(subscriber, sink->event));
 	tm_filter_bind(&sink->filter, &sink->route.task, rule,
 		       sink->descriptor);
 	return subscriber->ops->prepare ? subscriber->ops->prepare(sink) : 0;

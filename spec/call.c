@@ -47,10 +47,11 @@ static void add_fields(struct fields *fields, const struct tm_descriptor *event)
 {
 	for (const struct tm_field *field = event->fields;
 	     field < event->fields + event->nr_fields; field++)
-		add_field(fields, (struct tm_field_def){
-					  tm_descriptor_text(event, field->name),
-					  field->kind, field->size,
-					  field->flags, field->count });
+		add_field(fields,
+			  (struct tm_field_def){
+				  tm_descriptor_text(event, field->name),
+				  field->kind, field->size, field->flags,
+				  field->count });
 }
 
 struct tm_descriptor *tm_call_describe(

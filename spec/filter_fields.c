@@ -15,8 +15,9 @@ enum value_type {
 	TYPE_TEXT,
 };
 
-static const char *const common_fields[] = { "pid", "tid", "common_pid",
-					     "uid", "cpu", "comm", "cgroup", "pidns" };
+static const char *const common_fields[] = { "pid",    "tid",  "common_pid",
+					     "uid",    "cpu",  "comm",
+					     "cgroup", "pidns" };
 
 const char *tm_common_field(const char *name)
 {

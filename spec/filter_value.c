@@ -35,9 +35,12 @@ static int errno_named(const char *name)
 		const char *name;
 		int number;
 	} others[] = {
-		{ "EWOULDBLOCK", EWOULDBLOCK }, { "ENOTSUP", ENOTSUP },
-		{ "ERESTARTSYS", 512 },		{ "ERESTARTNOINTR", 513 },
-		{ "ERESTARTNOHAND", 514 },	{ "ERESTART_RESTARTBLOCK", 516 },
+		{ "EWOULDBLOCK", EWOULDBLOCK },
+		{ "ENOTSUP", ENOTSUP },
+		{ "ERESTARTSYS", 512 },
+		{ "ERESTARTNOINTR", 513 },
+		{ "ERESTARTNOHAND", 514 },
+		{ "ERESTART_RESTARTBLOCK", 516 },
 		{ "ENOTSUPP", 524 },
 	};
 
@@ -66,12 +69,14 @@ int tm_test_read_number(struct tm_test *test, struct tm_error *error)
 	int ret = named ? 0 : read_number(word, &value);
 
 	if (named && is_result && !minus)
-		return tm_fail(error, EINVAL,
-			       "a call that fails returns a negative number; write -%s",
-			       upper);
+		return tm_fail(
+			error, EINVAL,
+			"a call that fails returns a negative number; write -%s",
+			upper);
 	if (ret == -EINVAL && is_result && minus && *upper == 'E')
 		return tm_fail(error, EINVAL,
-			       "no error is named %s; errno(3) lists them", word);
+			       "no error is named %s; errno(3) lists them",
+			       word);
 	if (ret == -EINVAL && tm_field_is_time(test->field) &&
 	    (isdigit((unsigned char)*test->text) || *test->text == '.')) {
 		if (tm_parse_time(test->text, &value, error))

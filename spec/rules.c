@@ -91,9 +91,8 @@ static bool any_waits(const struct tm_patterns *patterns,
 }
 
 static int add_patterns(struct tm_rules *rules,
-			const struct tm_patterns *patterns,
-			__u16 flags, const struct tm_filter *filter,
-			struct tm_error *error)
+			const struct tm_patterns *patterns, __u16 flags,
+			const struct tm_filter *filter, struct tm_error *error)
 {
 	int ret = 0;
 

@@ -284,7 +284,7 @@ static bool join_exit(struct printer *printer, const struct tma_event *known)
 	    !g_string_equal(printer->open_context, printer->context))
 		return false;
 	if (known->call && known->call->type == printer->open &&
-	    known->call->begin_ns == printer->open_ns) {
+	    known->call->call.entry_ns == printer->open_ns) {
 		mend_arguments(printer, event);
 		append_return(printer, known);
 	} else if (printer->open->kind == TMR_EVENT_FUNCTION_ENTRY &&

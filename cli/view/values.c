@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "read/extras.h"
+#include "model.h"
 #include "view/append.h"
 #include "view/arguments.h"
 #include "view/bytes.h"
@@ -187,10 +188,12 @@ void append_payload(GString *line, const struct tmr_event *event,
 	const struct tmr_fields *fields = &event->type->payload;
 	const struct tmr_format *format =
 		tmr_extras_format(event->extras, event->type);
+	/* That is no argument, and is shown with the call's result. */
+	unsigned int count = fields->count - !!tma_held_duration(event->type);
 
 	if (append_marker(line, event, append_payload_field))
 		return;
-	for (unsigned int i = 0; i < fields->count; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		if (i)
 			append(line, separator);
 		append_field(line, event, &fields->at[i],

@@ -47,8 +47,8 @@ static void look_up(void)
 	memset(stpcpy(longest, "/etc/"), 'x', sizeof(longest) - 6);
 	for (size_t i = 0; i < sizeof(paths) / sizeof(*paths); i++) {
 		for (long mode = 0; mode < 3; mode++) {
-			const char *path = mode == 2 ? untouched(paths[i]) :
-						       paths[i];
+			const char *path =
+				mode == 2 ? untouched(paths[i]) : paths[i];
 			long ret = syscall(SYS_faccessat, label, path, mode);
 
 			printf("%ld %s %ld %d\n", label++, paths[i], mode,

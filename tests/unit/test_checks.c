@@ -43,7 +43,8 @@ static const struct {
 	{ "moving", { 0, TM_FIELD_INT, 4, 0, 0 } },
 };
 
-static const char *const others[] = { "pid", "tid", "uid", "comm", "absent", "cgroup", "pidns" };
+static const char *const others[] = { "pid",	"tid",	  "uid",  "comm",
+				      "absent", "cgroup", "pidns" };
 static const char *const texts[] = {
 	"",
 	"a",

@@ -205,14 +205,15 @@ static void errors_times_and_containers_are_read_as_people_write_them(
 	struct tm_filter filter;
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		assert_int_equal(tm_filter_parse(&filter, numbers[i].text, NULL),
-				 0);
+		assert_int_equal(
+			tm_filter_parse(&filter, numbers[i].text, NULL), 0);
 		assert_true(filter.tests->op < TM_TEST_TEXT_EQ);
 		assert_int_equal(filter.tests->value, numbers[i].value);
 		assert_int_equal(filter.tests->negative, numbers[i].value < 0);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		assert_int_equal(tm_filter_parse(&filter, paths[i][0], NULL), 0);
+		assert_int_equal(tm_filter_parse(&filter, paths[i][0], NULL),
+				 0);
 		assert_string_equal(filter.tests->text, paths[i][1]);
 	}
 }
@@ -251,7 +252,8 @@ int main(void)
 		cmocka_unit_test(
 			ftraces_names_reach_each_event_in_its_spelling),
 		cmocka_unit_test(a_value_takes_its_fields_type),
-		cmocka_unit_test(errors_times_and_containers_are_read_as_people_write_them),
+		cmocka_unit_test(
+			errors_times_and_containers_are_read_as_people_write_them),
 		cmocka_unit_test(a_filter_that_something_passes_is_taken),
 		cmocka_unit_test(a_module_to_come_may_have_any_field),
 	};

@@ -13,7 +13,8 @@ struct cgroup *tm_cgroup_of(const struct task_struct *task __maybe_unused)
 	return NULL;
 }
 
-size_t tm_cgroup_path(struct cgroup *cgroup __maybe_unused, char *to, size_t size)
+size_t tm_cgroup_path(struct cgroup *cgroup __maybe_unused, char *to,
+		      size_t size)
 {
 	return snprintf(to, size, SHIM_CGROUP_PATH);
 }
