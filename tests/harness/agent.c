@@ -8,8 +8,10 @@
  * daemon that the script leaves behind delays nothing.
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -95,7 +97,8 @@ static void supervise(int id, const char *script)
 	unlink(errors_path);
 }
 
-static void serve(FILE *requests)
+/* Returns false once the port is gone. */
+static bool serve(FILE *requests)
 {
 	char line[64], *script, *rest;
 	size_t length;
@@ -103,9 +106,11 @@ static void serve(FILE *requests)
 
 	/* The port reads as empty until the host's side is connected. */
 	if (!fgets(line, sizeof(line), requests)) {
+		if (ferror(requests) && errno == ENODEV)
+			return false;
 		clearerr(requests);
 		usleep(10000);
-		return;
+		return true;
 	}
 	id = (int)strtol(line, &rest, 10);
 	length = strtoul(rest, NULL, 10);
@@ -117,22 +122,26 @@ static void serve(FILE *requests)
 		_exit(0);
 	}
 	free(script);
+	return true;
 }
 
 int main(int argc, char **argv)
 {
-	FILE *requests;
-
 	if (argc != 2)
 		errx(2, "usage: agent PORT");
-	port = open(argv[1], O_RDWR | O_CLOEXEC);
-	requests = port < 0 ? NULL : fdopen(port, "r");
-	if (!requests)
-		err(1, "%s", argv[1]);
-
 	/* As the first process, reap all orphans. */
 	signal(SIGCHLD, SIG_IGN);
-	dprintf(port, "@agent is ready@\n");
-	for (;;)
-		serve(requests);
+
+	/* The port goes and comes back if suspend.sh has to reset it. */
+	for (;; usleep(10000)) {
+		FILE *requests = fopen(argv[1], "r+e");
+
+		if (!requests)
+			continue;
+		port = fileno(requests);
+		dprintf(port, "@agent is ready@\n");
+		while (serve(requests))
+			;
+		fclose(requests);
+	}
 }

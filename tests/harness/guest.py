@@ -175,7 +175,11 @@ class Guest:
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.2)
-        job.wait()
+        agent = self.machine.agent
+        self.pump(lambda: agent.ready or not job.running, "resuming")
+        if not agent.ready:
+            job.wait()
+        agent.ready = False
         self._mount(set_clock=False)
         return True
 

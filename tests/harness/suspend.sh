@@ -14,3 +14,13 @@ echo mem >/sys/power/state
 for device in $devices; do
 	echo "$device" >bind
 done
+
+# Linux 7.3 does not connect the agent's port again, unless its driver starts afresh.
+for _ in 1 2 3 4 5; do
+	! grep -q 'host_connected: 1' /sys/kernel/debug/virtio-ports/* || exit 0
+	sleep 1
+done
+cd ../virtio_console || exit
+device=$(echo virtio*)
+echo "$device" >unbind
+echo "$device" >bind
