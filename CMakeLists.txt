@@ -47,7 +47,7 @@ add_layer(analysis USES spec trace PACKAGES glib-2.0)
 add_layer(daemon USES spec host trace
   PACKAGES glib-2.0 libbpf libtracefs liburcu-bp popt)
 add_layer(cli USES spec host libctl trace analysis
-  PACKAGES glib-2.0 libelf popt)
+  PACKAGES glib-2.0 libelf popt sqlite3)
 
 set(version_map ${PROJECT_SOURCE_DIR}/libctl/libtracectl.map)
 add_library(libtracectl SHARED $<TARGET_OBJECTS:libctl_objects>)
@@ -67,6 +67,7 @@ add_executable(tracectld $<TARGET_OBJECTS:daemon_objects>)
 target_link_libraries(tracectld PRIVATE daemon)
 install(TARGETS tracectld DESTINATION ${CMAKE_INSTALL_SBINDIR})
 
+include(cmake/parquet.cmake)
 include(cmake/install.cmake)
 if(TRACEMARK_MODULES)
   include(cmake/modules.cmake)

@@ -97,6 +97,7 @@ int cmd_help(int argc, const char **argv);
 int cmd_list(int argc, const char **argv);
 int cmd_load(int argc, const char **argv);
 int cmd_mark(int argc, const char **argv);
+int cmd_query(int argc, const char **argv);
 int cmd_record(int argc, const char **argv);
 int cmd_repair(int argc, const char **argv);
 int cmd_report(int argc, const char **argv);

@@ -36,7 +36,7 @@ _tracectl_values() {
 	-e | --event | --events) _tracectl_events ;;
 	--on | --latency) "$program" help --choices "${1#--}" && _tracectl_events ;;
 	--color) echo auto always never ;;
-	--format) echo perfetto tracecompass ;;
+	--format) echo perfetto tracecompass sqlite parquet ;;
 	-?*)
 		"$program" help --choices "${1#--}"
 		"$program" "$verb" --help 2>/dev/null | grep -qE -- "^ +(-., )?$1(, [a-z-]+)?[= ][A-Z]"

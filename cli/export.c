@@ -9,6 +9,8 @@
 #include "export/perfetto.h"
 #include "export/tracecompass.h"
 #include "reading.h"
+#include "sql/parquet.h"
+#include "sql/store.h"
 
 struct format {
 	const char *name;
@@ -16,7 +18,7 @@ struct format {
 	const char *advice;
 	bool folder;
 	int (*write)(struct tmr_reader *reader, struct selection *selection,
-		     struct draft *draft, struct tm_error *error);
+		     struct draft *draft, struct tm_error *error); /* or NULL */
 };
 
 static const struct format formats[] = {
@@ -24,6 +26,10 @@ static const struct format formats[] = {
 	  false, perfetto_write },
 	{ "tracecompass", "trace.ctf", "import that folder in Trace Compass",
 	  true, tracecompass_write },
+	{ "sqlite", "trace.db", "ask it with 'tracectl query' or sqlite3",
+	  false, sqlite_write },
+	/* It adds to its folder, and so takes no draft. */
+	{ "parquet", "tables", NULL, true, NULL },
 };
 
 static struct {
@@ -32,7 +38,7 @@ static struct {
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &given.format, 0,
-	  "perfetto (the default) or tracecompass", "FORMAT" },
+	  "perfetto (the default), tracecompass, sqlite or parquet", "FORMAT" },
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
 	  "the file or folder to write, or - for stdout", "PATH" },
 	SELECTION_OPTIONS,
@@ -45,7 +51,7 @@ static const struct format *find_format(const char *name)
 		if (!name || !strcasecmp(name, formats[i].name))
 			return &formats[i];
 	exit(cli_usage(
-		"there is no format '%s'; use --format perfetto or --format tracecompass",
+		"there is no format '%s'; use --format perfetto, tracecompass, sqlite or parquet",
 		name));
 }
 
@@ -56,6 +62,8 @@ static int export(const struct format *format, struct tmr_reader *reader,
 	struct tm_error error;
 	struct draft draft;
 
+	if (!format->write)
+		return parquet_add(reader, selection, given.output);
 	if (format->folder ? draft_begin_folder(&draft, given.output) :
 			     draft_begin_file(&draft, given.output))
 		return EXIT_FAILURE;
@@ -75,16 +83,18 @@ int cmd_export(int argc, const char **argv)
 {
 	const char *dir = cli_parse(argc, argv, options, 0, 1)[0];
 	const struct format *format = find_format(given.format);
+	bool tables = !format->write || format->write == sqlite_write;
 	struct selection *selection;
 	struct tmr_reader *reader;
 	int status;
 
-	if (!given.output || (!strcmp(given.output, "-") &&
-			      (format->folder || isatty(STDOUT_FILENO))))
+	if (!given.output ||
+	    (!strcmp(given.output, "-") &&
+	     (format->folder || tables || isatty(STDOUT_FILENO))))
 		return cli_usage("name the %s to write: -o %s",
 				 format->folder ? "folder" : "file",
 				 format->example);
-	selection = selection_new(false, false);
+	selection = selection_new(tables, false);
 	reader = reading_open(dir, selection);
 	status = reader ? export(format, reader, selection) : EXIT_FAILURE;
 	tmr_reader_close(reader);

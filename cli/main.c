@@ -65,8 +65,12 @@ static const struct cli_verb verbs[] = {
 	  "Sum up CPU time, latencies and losses",
 	  "tracectl report\n"
 	  "tracectl report trace --html report.html" },
+	{ "query", cmd_query, "[DIR] [SQL] [OPTIONS]",
+	  "Ask a trace in SQL; without a statement, list its tables",
+	  "tracectl query \"SELECT name, count(*) FROM syscalls GROUP BY name\"\n"
+	  "tracectl query trace --csv \"SELECT * FROM wakeups WHERE latency_ns > 1e6\"" },
 	{ "export", cmd_export, "[DIR] -o PATH",
-	  "Convert a trace for Perfetto or Trace Compass",
+	  "Convert a trace for another tool",
 	  "tracectl export trace --format perfetto -o trace.pftrace" },
 	{ "repair", cmd_repair, "DIR",
 	  "Remove the half packets that a killed relay has left", NULL },

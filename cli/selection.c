@@ -75,6 +75,47 @@ const struct poptOption selection_options[] = {
 	POPT_TABLEEND
 };
 
+static void describe_option(GString *text, const char *option,
+			    const char *value)
+{
+	if (value)
+		g_string_append_printf(text, "%s%s '%s'", text->len ? " " : "",
+				       option, value);
+}
+
+static void describe_lists(GString *text, const char *option, char **lists)
+{
+	g_autofree char *all = lists ? g_strjoinv(",", lists) : NULL;
+
+	describe_option(text, option, all);
+}
+
+char *selection_describe(void)
+{
+	GString *text = g_string_new(NULL);
+
+	describe_lists(text, "-e", given.events);
+	describe_lists(text, "--pid", given.pids);
+	describe_lists(text, "--cpu", given.cpus);
+	describe_option(text, "--host", given.host);
+	describe_option(text, "--begin", given.begin);
+	describe_option(text, "--end", given.end);
+	describe_option(text, "--last", given.last);
+	return g_string_free(text, FALSE);
+}
+
+bool selection_is_given(void)
+{
+	g_autofree char *text = selection_describe();
+
+	return *text;
+}
+
+bool selection_is_timed(void)
+{
+	return given.begin || given.end || given.last;
+}
+
 static struct range parse_range(const char *option, char *word)
 {
 	char *dash = strchr(word + 1, '-');
@@ -175,7 +216,7 @@ struct selection *selection_new(bool with_all, bool following)
 
 	if (given.begin && given.last)
 		exit(cli_usage("give --begin or --last, not both"));
-	if (following && (given.begin || given.end || given.last))
+	if (following && selection_is_timed())
 		exit(cli_usage(
 			"--follow shows what happens now; leave out --begin, --end and --last"));
 	for (char **text = given.events; text && *text; text++)
@@ -422,11 +463,10 @@ static void tell_of_times(const struct selection *selection)
 
 void selection_explain(const struct selection *selection)
 {
-	bool timed = given.begin || given.end || given.last;
 	unsigned int failed = ALL_TESTS & ~selection->passed;
 
 	/* A pattern may well match what lies outside the time, and was not read. */
-	if (timed && failed & TEST_TIME) {
+	if (selection_is_timed() && failed & TEST_TIME) {
 		tell_of_times(selection);
 		return;
 	}

@@ -27,6 +27,12 @@ struct selection;
 struct selection *selection_new(bool with_all, bool following);
 void selection_free(struct selection *selection);
 
+/* Whether the options select at all, and whether by time */
+bool selection_is_given(void);
+bool selection_is_timed(void);
+/* The options as they were typed, or ""; to g_free(). */
+char *selection_describe(void);
+
 /* For a verb that needs all that came before: call it before selection_bind(). */
 void selection_from_start(struct selection *selection);
 

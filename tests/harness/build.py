@@ -92,6 +92,25 @@ def thread_checked_daemon() -> Path:
     return _cmake("threads", options, "tracectld") / "tracectld"
 
 
+@cache
+def parquet_tracectl() -> Path:
+    """Returns a tracectl that writes Parquet, through conda-forge's DuckDB."""
+    create = ["micromamba", "create", "--yes", "--channel", "conda-forge"]
+    duckdb = cached(
+        CACHE / "duckdb",
+        lambda folder: run(*create, "--prefix", folder / "env", "libduckdb-devel"),
+    )
+    options = [
+        f"-DDUCKDB_INCLUDE_DIR={duckdb}/env/include",
+        f"-DDUCKDB_LIBRARY={duckdb}/env/lib/libduckdb.so",
+    ]
+    folder = _cmake("parquet", options, "tracectl-parquet")
+    with locked(folder):
+        (folder / "tracectl").unlink(missing_ok=True)
+        os.link(tools() / "tracectl", folder / "tracectl")
+    return folder / "tracectl"
+
+
 def kbuild(kernel: Kernel, folder: Path, *arguments: str) -> str:
     """Builds all modules in `folder` and returns the build's output."""
     # Kbuild runs in the headers' folder. Seen from this copy of it, the
