@@ -11,6 +11,7 @@
 
 #include "boot.h"
 #include "channel.h"
+#include "debugfs.h"
 #include "mutex.h"
 #include "reserved.h"
 #include "rules.h"
@@ -161,6 +162,8 @@ static int start(struct list_head *rules, struct netlink_ext_ack *extack)
 	}
 	if (err)
 		tm_session_destroy(session);
+	else
+		tm_debugfs_add(session);
 	return err;
 }
 

@@ -21,7 +21,7 @@ struct tm_buffer {
 	struct tm_deferred wake;
 	struct work_struct wake_later;
 	wait_queue_head_t readers;
-	struct tm_cursor cursor; /* the console printer's */
+	struct tm_console_place place;
 	bool has_consumer;
 	struct tm_keep keep;
 

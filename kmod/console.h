@@ -3,19 +3,14 @@
 #ifndef _TM_CONSOLE_H
 #define _TM_CONSOLE_H
 
-#include <linux/types.h>
+#include "cursor.h"
 
 /* The printer's place in one ring, at a record or at the end */
-struct tm_cursor {
-	const void *packet;
+struct tm_console_place {
+	struct tm_cursor cursor;
 	u64 seq;
 	u64 end_seq;
-	u32 size; /* of the packet */
-	u32 next; /* the offset of the record after this one */
 	u32 left; /* records to give, this one included */
-	u64 time;
-	const struct tm_descriptor *descriptor;
-	const void *fields; /* the context's, then the event's */
 };
 
 void tm_console_print(bool panicking);

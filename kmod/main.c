@@ -8,6 +8,7 @@
 #include "boot.h"
 #include "clock.h"
 #include "crash.h"
+#include "debugfs.h"
 #include "defer.h"
 #include "device.h"
 #include "drift.h"
@@ -33,6 +34,7 @@ static const struct {
 	{ NULL, tm_subscriber_exit },
 	{ tm_marker_init, tm_marker_exit },
 	{ tm_crash_init, tm_crash_exit },
+	{ tm_debugfs_init, tm_debugfs_exit },
 	{ tm_device_init, tm_device_exit },
 	{ tm_netlink_init, tm_netlink_exit },
 };

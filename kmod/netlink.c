@@ -102,6 +102,16 @@ static const struct command commands[__TM_CMD_END] = {
 	[TM_CMD_DUMP_DONE] = { tm_do_dump_done,
 			       { TM_A_SESSION, TM_A_DUMP_SERIAL } },
 	[TM_CMD_RESERVED_CLEAR] = { tm_do_reserved_clear },
+	[TM_CMD_TABLE_ADD] = { tm_do_table_add,
+			       { TM_A_SESSION, TM_A_DATA, TM_A_RULE },
+			       .allocates = true },
+	[TM_CMD_TABLE_REMOVE] = { tm_do_table_remove,
+				  { TM_A_SESSION, TM_A_NAME } },
+	[TM_CMD_TABLE_GET] = { NULL, { TM_A_SESSION }, .dump = tm_dump_table },
+	[TM_CMD_TABLE_READ] = { NULL,
+				{ TM_A_SESSION, TM_A_NAME },
+				.dump = tm_dump_rows },
+	[TM_CMD_SYMBOL_GET] = { NULL, { TM_A_DATA }, .dump = tm_dump_symbol },
 };
 
 static struct genl_family family;

@@ -4,6 +4,7 @@
 #include <linux/sched/task.h>
 
 #include "channel.h"
+#include "debugfs.h"
 #include "follow.h"
 #include "registry.h"
 #include "request.h"
@@ -30,17 +31,12 @@ static const struct nlattr *next_of(const struct tm_request *request, int type,
 	return nla_find(after, left, type);
 }
 
-static const char *get_string(const struct tm_request *request, int type)
-{
-	return request->attrs[type] ? nla_data(request->attrs[type]) : "";
-}
-
 static u64 get_u64(const struct tm_request *request, int type)
 {
 	return request->attrs[type] ? nla_get_u64(request->attrs[type]) : 0;
 }
 
-static int get_rules(const struct tm_request *request, int type,
+int tm_request_rules(const struct tm_request *request, int type,
 		     struct list_head *rules)
 {
 	const struct nlattr *attr = NULL;
@@ -62,7 +58,7 @@ static int get_rules(const struct tm_request *request, int type,
 int tm_do_session_create(struct tm_request *request)
 {
 	const struct tm_session_spec spec = {
-		.name = get_string(request, TM_A_NAME),
+		.name = tm_request_string(request, TM_A_NAME),
 		.mode = tm_request_u32(request, TM_A_MODE),
 		.clock = tm_request_u32(request, TM_A_CLOCK),
 		.flags = tm_request_u32(request, TM_A_FLAGS),
@@ -77,11 +73,14 @@ int tm_do_session_create(struct tm_request *request)
 	err = err ?: tm_do_session_get(request);
 	if (err)
 		tm_session_destroy(session);
+	else
+		tm_debugfs_add(session);
 	return err;
 }
 
 int tm_do_session_destroy(struct tm_request *request)
 {
+	tm_debugfs_remove(request->session);
 	tm_session_destroy(request->session);
 	return 0;
 }
@@ -111,7 +110,7 @@ int tm_do_session_set(struct tm_request *request)
 	if (request->attrs[TM_A_TEXT] &&
 	    tm_session_channel(request->session, 0))
 		return log_shortfall(request->session,
-				     get_string(request, TM_A_TEXT));
+				     tm_request_string(request, TM_A_TEXT));
 	NL_SET_ERR_MSG(request->extack,
 		       "the request needs a note, or a text and a channel");
 	return -EINVAL;
@@ -156,7 +155,7 @@ static int get_counters(const struct tm_request *request,
 int tm_do_channel_add(struct tm_request *request)
 {
 	struct tm_channel_spec spec = {
-		.name = get_string(request, TM_A_NAME),
+		.name = tm_request_string(request, TM_A_NAME),
 		.subbuf_size = tm_request_u32(request, TM_A_SUBBUF_SIZE),
 		.subbuf_count = tm_request_u32(request, TM_A_SUBBUF_COUNT),
 		.context.which = tm_request_u32(request, TM_A_CONTEXTS),
@@ -176,7 +175,7 @@ int tm_do_channel_add(struct tm_request *request)
 int tm_do_rules_set(struct tm_request *request)
 {
 	LIST_HEAD(rules);
-	int err = get_rules(request, TM_A_RULE, &rules);
+	int err = tm_request_rules(request, TM_A_RULE, &rules);
 
 	if (!err)
 		tm_subscriber_set_rules(&request->channel->subscriber, &rules);
@@ -248,7 +247,7 @@ int tm_do_follow(struct tm_request *request)
 		return -EINVAL;
 	}
 	return tm_session_follow_cgroup(
-		session, get_string(request, TM_A_CGROUP), request->extack);
+		session, tm_request_string(request, TM_A_CGROUP), request->extack);
 }
 
 int tm_do_event_declare(struct tm_request *request)
@@ -256,7 +255,7 @@ int tm_do_event_declare(struct tm_request *request)
 	const struct nlattr *data = request->attrs[TM_A_DATA];
 
 	return tm_registry_declare(tm_request_u32(request, TM_A_SOURCE),
-				   get_string(request, TM_A_EVENT_NAME),
+				   tm_request_string(request, TM_A_EVENT_NAME),
 				   data ? nla_data(data) : NULL,
 				   data ? nla_len(data) : 0, request->extack);
 }
@@ -274,7 +273,7 @@ int tm_do_mark(struct tm_request *request)
 	author = request->attrs[TM_A_PID] ?
 			 get_process(tm_request_u32(request, TM_A_PID)) :
 			 get_task_struct(current);
-	err = tm_channel_mark(channel, get_string(request, TM_A_TEXT), author);
+	err = tm_channel_mark(channel, tm_request_string(request, TM_A_TEXT), author);
 	if (author)
 		put_task_struct(author);
 	return err;
@@ -305,10 +304,10 @@ int tm_do_trigger_add(struct tm_request *request)
 	LIST_HEAD(rules);
 	int err;
 
-	strscpy(spec.key, get_string(request, TM_A_KEY), sizeof(spec.key));
-	strscpy(spec.end_key, get_string(request, TM_A_END_KEY),
+	strscpy(spec.key, tm_request_string(request, TM_A_KEY), sizeof(spec.key));
+	strscpy(spec.end_key, tm_request_string(request, TM_A_END_KEY),
 		sizeof(spec.end_key));
-	strscpy(spec.cancel_key, get_string(request, TM_A_CANCEL_KEY),
+	strscpy(spec.cancel_key, tm_request_string(request, TM_A_CANCEL_KEY),
 		sizeof(spec.cancel_key));
 	if (!has_what_it_needs(&spec, request->attrs)) {
 		NL_SET_ERR_MSG(
@@ -317,8 +316,8 @@ int tm_do_trigger_add(struct tm_request *request)
 		return -EINVAL;
 	}
 
-	err = get_rules(request, TM_A_RULE, &rules);
-	err = err ?: get_rules(request, TM_A_END_RULE, &end_rules);
+	err = tm_request_rules(request, TM_A_RULE, &rules);
+	err = err ?: tm_request_rules(request, TM_A_END_RULE, &end_rules);
 	if (!err) {
 		trigger = tm_trigger_add(request->session, &spec, &rules,
 					 &end_rules, request->extack);

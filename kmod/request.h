@@ -21,6 +21,16 @@ static inline u32 tm_request_u32(const struct tm_request *request, int type)
 	return request->attrs[type] ? nla_get_u32(request->attrs[type]) : 0;
 }
 
+static inline const char *tm_request_string(const struct tm_request *request,
+					    int type)
+{
+	return request->attrs[type] ? nla_data(request->attrs[type]) : "";
+}
+
+/* Adds the rules of one type to a list, which the caller frees in any case. */
+int tm_request_rules(const struct tm_request *request, int type,
+		     struct list_head *rules);
+
 /* netlink_control.c. All but tm_do_event_declare() run under tm_mutex. */
 int tm_do_session_create(struct tm_request *request);
 int tm_do_session_destroy(struct tm_request *request);
@@ -47,5 +57,12 @@ int tm_dump_session(struct tm_request *request, unsigned long *cursor);
 int tm_dump_channel(struct tm_request *request, unsigned long *cursor);
 int tm_dump_event(struct tm_request *request, unsigned long *cursor);
 int tm_dump_trigger(struct tm_request *request, unsigned long *cursor);
+
+/* netlink_table.c, under tm_mutex */
+int tm_do_table_add(struct tm_request *request);
+int tm_do_table_remove(struct tm_request *request);
+int tm_dump_table(struct tm_request *request, unsigned long *cursor);
+int tm_dump_rows(struct tm_request *request, unsigned long *cursor);
+int tm_dump_symbol(struct tm_request *request, unsigned long *cursor);
 
 #endif /* _TM_REQUEST_H */

@@ -18,6 +18,7 @@
 #include "reserved.h"
 #include "session.h"
 #include "state.h"
+#include "table.h"
 #include "trigger.h"
 
 static u32 last_id;
@@ -153,6 +154,7 @@ struct tm_session *tm_session_create(const struct tm_session_spec *spec,
 	kref_init(&session->users);
 	atomic_set(&session->state, TM_STATE_STOPPED);
 	INIT_LIST_HEAD(&session->triggers);
+	INIT_LIST_HEAD(&session->tables);
 	strscpy(session->name, spec->name, sizeof(session->name));
 	session->mode = spec->mode;
 	session->flags = spec->flags;
@@ -187,6 +189,7 @@ void tm_session_arm(struct tm_session *session, bool armed)
 		tm_triggers_arm(session, false);
 	tm_for_each_channel(channel, i, session)
 		tm_subscriber_arm(&channel->subscriber, armed);
+	tm_tables_arm(session, armed);
 	if (armed)
 		tm_triggers_arm(session, true);
 }
@@ -208,6 +211,7 @@ void tm_session_destroy(struct tm_session *session)
 	tm_block_wipe(&session->block->block);
 	list_del_rcu(&session->node);
 	tm_triggers_destroy(session);
+	tm_tables_destroy(session);
 	tm_session_enter(session, TM_STATE_STOPPED);
 	tm_session_arm(session, false);
 	tm_subscribers_settle();
@@ -221,6 +225,22 @@ void tm_session_destroy(struct tm_session *session)
 	tm_session_put(session);
 	tm_notify();
 	module_put(THIS_MODULE);
+}
+
+u64 tm_session_lost(const struct tm_session *session)
+{
+	struct tm_channel *channel;
+	struct tm_ring *ring;
+	unsigned int i;
+	u64 lost = 0;
+	int cpu;
+
+	tm_for_each_channel(channel, i, session) {
+		lost += atomic64_read(&channel->unbuffered);
+		tm_for_each_ring(ring, cpu, channel)
+			lost += atomic64_read(&ring->lost);
+	}
+	return lost;
 }
 
 int tm_session_set_note(struct tm_session *session, const void *note,

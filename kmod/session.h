@@ -9,6 +9,7 @@
 
 #include "log.h"
 
+struct dentry;
 struct netlink_ext_ack;
 struct tm_channel_spec;
 
@@ -51,6 +52,8 @@ struct tm_session {
 	struct tm_channel *channels[TM_MAX_CHANNELS + 1]; /* ends with NULL */
 	struct list_head triggers;
 	u32 last_trigger;
+	struct list_head tables;
+	struct dentry *folder; /* in debugfs */
 
 	struct tm_arena arena;
 	struct tm_session_block *block;
@@ -72,12 +75,18 @@ extern struct list_head tm_sessions;
 	     (index)++)
 
 /* Whether an event now must be recorded or counted */
-static inline bool tm_session_wants_events(const struct tm_session *session)
+static inline bool tm_state_wants_events(int state)
 {
-	int state = atomic_read(&session->state);
-
 	return state == TM_STATE_RUNNING || state == TM_STATE_FROZEN;
 }
+
+static inline bool tm_session_wants_events(const struct tm_session *session)
+{
+	return tm_state_wants_events(atomic_read(&session->state));
+}
+
+/* The events that its channels have lost. It walks them, as above. */
+u64 tm_session_lost(const struct tm_session *session);
 
 /* Under tm_mutex */
 struct tm_session *tm_session_create(const struct tm_session_spec *spec,

@@ -28,6 +28,8 @@ struct tm_sink {
 	u16 context_size;
 	u32 contexts; /* TM_CONTEXT_* */
 
+	struct tm_tally *tally; /* a table's; it is freed with the sink */
+
 	/* The first of an event's several sinks has the route to them all. */
 	struct tm_route to_all;
 	const struct tm_sink *partner; /* the second, if they make a pair */

@@ -382,6 +382,7 @@ void tm_subscribers_settle(void)
 	list_for_each_entry_safe(sink, next, &retired_sinks, by_subscriber) {
 		tm_pair_destroy(sink);
 		tm_type_put(sink->type);
+		kfree(sink->tally);
 		kfree(sink);
 	}
 	INIT_LIST_HEAD(&retired_sinks);

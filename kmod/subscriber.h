@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Those who want events, channels and triggers, and their ties to each event. */
+/* Those who want events, channels, tables and triggers, and their ties to events. */
 #ifndef _TM_SUBSCRIBER_H
 #define _TM_SUBSCRIBER_H
 
@@ -26,6 +26,7 @@ struct tm_subscriber_ops {
 enum tm_rank {
 	TM_RANK_STARTER,
 	TM_RANK_CHANNEL,
+	TM_RANK_COUNTER,
 	TM_RANK_STOPPER,
 	TM_RANK_LAST,
 };
