@@ -34,7 +34,8 @@ static bool is_number(const struct tm_column *column)
 static bool is_sound(const struct tm_column *column, bool paired)
 {
 	if (!memchr(column->name, 0, sizeof(column->name)) ||
-	    column->at_end > paired || column->size % sizeof(u64))
+	    !memchr(column->field, 0, sizeof(column->field)) ||
+	    column->reserved || column->at_end > paired || column->size % sizeof(u64))
 		return false;
 	switch (column->kind) {
 	case TM_COLUMN_NONE:

@@ -357,7 +357,9 @@ static bool is_text(const struct tm_descriptor *descriptor, u8 operand)
 static bool bind_source(struct source *source, const struct tm_column *column,
 			const struct tm_descriptor *descriptor, bool paired)
 {
-	u8 operand = tm_operand_find(descriptor, column->name);
+	static const struct tm_descriptor no_fields;
+	u8 operand = tm_operand_find(column->of_task ? &no_fields : descriptor,
+				     column->field);
 
 	source->input = tm_input_bind(descriptor, operand);
 	switch (column->kind) {
@@ -377,7 +379,7 @@ static bool bind_source(struct source *source, const struct tm_column *column,
 		fallthrough;
 	case TM_COLUMN_NUMBER:
 		if (operand == TM_OPERAND_NONE)
-			source->context = find_context(column->name);
+			source->context = find_context(column->field);
 		source->origin = source->context ? FROM_CONTEXT : FROM_NUMBER;
 		return source->context ||
 		       tm_operand_is_number(descriptor, operand);

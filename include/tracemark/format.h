@@ -322,11 +322,14 @@ enum tm_column_kind {
 };
 
 struct tm_column {
-	char name[TM_NAME_SIZE]; /* of a field, or else of a context */
+	char name[TM_NAME_SIZE]; /* as the user calls it */
+	char field[TM_NAME_SIZE]; /* that gives it, as in filters */
 	__u8 kind;
 	__u8 at_end; /* in a table of pairs: the second event gives it */
+	__u8 of_task; /* it is a context, even if the event has such a field */
+	__u8 reserved;
 	__u16 flags; /* TM_FIELD_*, which say how to show a number */
-	__u32 size; /* a multiple of 8 */
+	__u16 size; /* a multiple of 8 */
 };
 
 struct tm_table_spec {
