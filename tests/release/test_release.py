@@ -73,7 +73,7 @@ def build_client(top, share, build_dir):
     output("cc", *options, source, "-ltracectl", "-o", share / "client")
 
 
-@pytest.mark.kernel("6.1", "6.12")
+@pytest.mark.kernel("6.1", "6.12", "newest", "5.10")
 def test_a_released_client_records_a_released_driver(guest, share, platform, build_dir):
     build_client(RELEASE, share, build_dir)
     shutil.copy(RELEASE / "mydrv.c", share)
@@ -87,7 +87,7 @@ def test_a_released_client_records_a_released_driver(guest, share, platform, bui
         f"M={share}",
         "CONFIG_DEBUG_INFO_BTF_MODULES=",
     ]
-    output(*make, "modules", env=build.ENVIRONMENT)
+    output(*platform.kernel.toolchain, *make, "modules", env=build.ENVIRONMENT)
 
     done = guest.run("insmod mydrv.ko; trap 'rmmod mydrv' EXIT; ./client $PWD/trace")
     before, flushed, described = map(json.loads, done.stdout.splitlines())
