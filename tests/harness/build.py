@@ -93,8 +93,10 @@ def thread_checked_daemon() -> Path:
 
 
 @cache
-def parquet_tracectl() -> Path:
-    """Returns a tracectl that writes Parquet, through conda-forge's DuckDB."""
+def parquet() -> Path | None:
+    """Returns a folder whose tracectl writes Parquet; None without micromamba."""
+    if not shutil.which("micromamba"):
+        return None
     create = ["micromamba", "create", "--yes", "--channel", "conda-forge"]
     duckdb = cached(
         CACHE / "duckdb",
@@ -108,7 +110,7 @@ def parquet_tracectl() -> Path:
     with locked(folder):
         (folder / "tracectl").unlink(missing_ok=True)
         os.link(tools() / "tracectl", folder / "tracectl")
-    return folder / "tracectl"
+    return folder
 
 
 def kbuild(kernel: Kernel, folder: Path, *arguments: str) -> str:

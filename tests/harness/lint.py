@@ -105,6 +105,11 @@ def tidy_checks(files: list[str]) -> Iterator[Check]:
             flags = ["-p", str(build.tools())]
         elif file.startswith("tests/fuzz/"):
             flags = ["-p", str(build.fuzzers().parent)]
+        elif file.startswith("parquet/"):
+            if not (folder := build.parquet()):
+                print(f"clang-tidy skips {file}: it takes micromamba to get duckdb.h")
+                continue
+            flags = ["-p", str(folder)]
         yield Check(["clang-tidy", "--quiet", file, *flags])
 
 
