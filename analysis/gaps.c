@@ -45,6 +45,9 @@ void tma_gap_note(struct host *host, const struct tmr_event *event)
 	int64_t until_ns = event->loss.until_ns;
 
 	host->public.kinds |= ring->kinds;
+	/* The first event is among those that a seek has skipped. */
+	if (!host->public.begin_ns && !host->past_seek)
+		host->session_ns = host->public.begin_ns = event->time_ns;
 	if (host->dumping == ring)
 		host->dumping = NULL;
 	if (!until_ns && ring->kinds & TMR_KIND_BIT(TMR_EVENT_TASK_STATE))
@@ -77,7 +80,7 @@ void tma_gap_dump(struct host *host, const struct tmr_event *event)
 	host->dumping = event->ring;
 	if (!paused)
 		return;
-	host->public.has_gaps = true;
+	host->public.has_gaps |= host->past_seek;
 	for (int aspect = 0; aspect < NR_ASPECTS; aspect++)
 		host->doubt_ns[aspect] =
 			MAX(host->doubt_ns[aspect], event->time_ns);
@@ -130,7 +133,9 @@ void tma_gaps_apply(struct host *host)
 		if (gap->due && cpu->ring == ring)
 			tma_cpu_lose_track(cpu, gap->from_ns);
 		gap->due = false;
-		host->public.has_gaps |= gap->until_ns > host->session_ns;
+		host->public.has_gaps |=
+			gap->until_ns >
+			MAX(host->session_ns, host->public.raw->skipped_ns);
 		blind(host, ring, gap);
 	}
 	host->gaps_due = false;

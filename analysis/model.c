@@ -168,6 +168,8 @@ int tma_model_next(struct tma_model *model, const struct tma_event **next,
 	if (host->session != raw->host->session)
 		end_session(host);
 	host->session = raw->host->session;
+	if (!host->past_seek && raw->time_ns >= raw->host->skipped_ns)
+		tma_tasks_pass_seek(host);
 	cpu = tma_cpu_get(host, raw->cpu);
 	*event = (struct tma_event){ .raw = raw,
 				     .host = &host->public,

@@ -38,6 +38,9 @@ struct task {
 	int64_t named_ns; /* the host's time when comm was learnt */
 	bool renamed; /* since then */
 	bool has_run;
+	/* What it was before a seek's gap; it still is if it has that name */
+	char former_comm[TMA_COMM_SIZE];
+	int former_pid;
 	struct cpu *cpu; /* that it is known to be on */
 
 	/* What it has been doing since span.begin_ns, unless that is 0 */
@@ -87,6 +90,7 @@ struct host {
 	const struct tma_observer *observer;
 	const char *session;
 	int64_t session_ns; /* its first event; or 0 */
+	bool past_seek; /* all that a seek has skipped lies behind */
 
 	GPtrArray *cpus;
 	GHashTable *tasks; /* by tid */
@@ -153,6 +157,7 @@ void tma_task_set_comm(struct task *task, const char *comm);
 void tma_task_set_pid(struct task *task, int64_t pid);
 struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
 			      const struct tmr_event *event);
+void tma_tasks_pass_seek(struct host *host);
 void tma_tasks_rename(struct host *host, struct cpu *cpu,
 		      struct tma_event *event);
 

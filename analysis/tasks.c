@@ -63,6 +63,10 @@ void tma_task_set_comm(struct task *task, const char *comm)
 	tma_comm_copy(task->public.comm, comm);
 	task->named_ns = task->public.host->end_ns;
 	task->renamed = false;
+	if (task->former_pid && !task->public.pid &&
+	    !memcmp(task->former_comm, task->public.comm, TMA_COMM_SIZE))
+		tma_task_set_pid(task, task->former_pid);
+	task->former_pid = 0;
 }
 
 void tma_task_set_pid(struct task *task, int64_t pid)
@@ -90,6 +94,12 @@ struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
 	struct task *task =
 		tma_task_get(host, cpu, tmr_event_int(event, TMR_KEY_TID));
 
+	if (event->time_ns < host->public.raw->skipped_ns) {
+		tma_comm_copy(task->former_comm,
+			      tmr_event_text(event, TMR_KEY_NAME));
+		task->former_pid = (int)tmr_event_int(event, TMR_KEY_PID);
+		return task;
+	}
 	if (!task->public.comm[0])
 		tma_task_set_comm(task, tmr_event_text(event, TMR_KEY_NAME));
 	if (!task->public.pid)
@@ -97,6 +107,30 @@ struct task *tma_tasks_dumped(struct host *host, struct cpu *cpu,
 	if (!task->public.ppid)
 		task->public.ppid = (int)tmr_event_int(event, TMR_KEY_PPID);
 	return task;
+}
+
+/*
+ * A quiet CPU's events reach back into what was skipped of the busy ones. There
+ * a task may have changed its name, or have left its id to another.
+ */
+void tma_tasks_pass_seek(struct host *host)
+{
+	GHashTableIter tasks;
+	void *value;
+
+	host->past_seek = true;
+	g_hash_table_iter_init(&tasks, host->tasks);
+	while (g_hash_table_iter_next(&tasks, NULL, &value)) {
+		struct task *task = value;
+
+		if (task->cpu || !task->named_ns)
+			continue;
+		memcpy(task->former_comm, task->public.comm, TMA_COMM_SIZE);
+		task->former_pid = task->public.pid;
+		tma_comm_copy(task->public.comm, "");
+		task->public.pid = 0;
+		task->public.ppid = 0;
+	}
 }
 
 /* task_rename, whose "pid" is a tid, and is absent from some kernels */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "progress.h"
 #include "text.h"
 
 const struct cli_verb *cli_verb;
@@ -14,6 +15,7 @@ static __printf(3, 0) void print_line(FILE *file, const char *prefix,
 	static char line[2 * PATH_MAX], safe[TM_TEXT_ROOM(sizeof(line))];
 
 	vsnprintf(line, sizeof(line), format, args);
+	progress_clear();
 	if (file != stdout)
 		fflush(stdout);
 	fprintf(file, "%s%s\n", prefix,

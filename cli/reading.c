@@ -8,6 +8,7 @@
 
 #include "cli.h"
 #include "newest.h"
+#include "progress.h"
 #include "reading.h"
 
 /* Each channel of each CPU of each host is an open file. */
@@ -42,6 +43,11 @@ char *reading_choose(const char *given, bool live)
 	return dir;
 }
 
+static void warn(const char *warning)
+{
+	cli_tell("%s", warning);
+}
+
 struct tmr_reader *reading_open(const char *given, struct selection *selection)
 {
 	g_autofree char *dir = reading_choose(given, false);
@@ -59,6 +65,8 @@ struct tmr_reader *reading_open(const char *given, struct selection *selection)
 	}
 	warnings = tmr_reader_warnings(reader);
 	for (unsigned int i = 0; i < warnings->len; i++)
-		cli_tell("%s", (const char *)warnings->pdata[i]);
+		warn(warnings->pdata[i]);
+	tmr_reader_listen(reader,
+			  &(struct tmr_listener){ warn, progress_show });
 	return reader;
 }

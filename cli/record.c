@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "pattern.h"
+#include "progress.h"
 #include "session_options.h"
 #include "units.h"
 #include "workload.h"
@@ -21,15 +22,6 @@ struct recording {
 	bool flight;
 	bool shows_progress;
 };
-
-/* A job in the background must not write over what the user is typing. */
-static bool has_terminal(void)
-{
-	const char *type = getenv("TERM");
-
-	return tcgetpgrp(STDERR_FILENO) == getpgrp() &&
-	       !(type && !strcmp(type, "dumb"));
-}
 
 /* The cursor goes back, so that the command's own output replaces the line. */
 static void show_progress(const struct recording *recording)
@@ -51,7 +43,7 @@ static void watch(struct recording *recording)
 	bool shown = false;
 
 	while (workload_runs(&recording->workload, PROGRESS_MS)) {
-		if (!recording->shows_progress || !has_terminal() ||
+		if (!recording->shows_progress || !progress_has_terminal() ||
 		    tracectl_session_query(cli_ctl(), recording->name))
 			continue;
 		show_progress(recording);

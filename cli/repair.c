@@ -10,6 +10,7 @@
 
 #include "cli.h"
 #include "read/files.h"
+#include "read/span.h"
 #include "units.h"
 
 /* A relay's folder may hold LTTng's traces too. */
@@ -25,7 +26,7 @@ static bool is_ours(const char *dir)
 /* Behind any other damage, there may be packets worth keeping. */
 static bool is_half_packet(int fd, const struct tmr_span *span)
 {
-	uint64_t left = span->file_size - span->to;
+	uint64_t left = span->file.size - span->to;
 	struct tm_packet_header header;
 
 	if (left < sizeof(header))
@@ -41,7 +42,7 @@ static bool is_half_packet(int fd, const struct tmr_span *span)
 static bool is_in_use(int fd, const struct tmr_span *span)
 {
 	return (fcntl(fd, F_SETLEASE, F_WRLCK) && errno == EAGAIN) ||
-	       lseek(fd, 0, SEEK_END) != span->file_size;
+	       lseek(fd, 0, SEEK_END) != span->file.size;
 }
 
 static int cut(const char *path, const struct tmr_span *span,
@@ -72,16 +73,21 @@ static int cut(const char *path, const struct tmr_span *span,
 static int repair_stream(const char *dir, const char *name,
 			 struct tm_error *error)
 {
-	struct tmr_span *span = tmr_span_scan(dir, name, 0, UINT64_MAX, error);
+	struct tmr_span *span = tmr_span_new(dir, name, error);
 	g_autofree char *path = g_build_filename(dir, name, NULL);
-	int result;
+	struct tmr_packet packet;
+	int result = 0;
 
 	if (!span)
 		return -error->code;
-	result = span->to == span->file_size ? 0 : cut(path, span, error) ?: 1;
+	while (tmr_packet_at(&span->file, span->to, &packet))
+		span->to = packet.end;
+	tmr_file_close(&span->file);
+	if (span->to < span->file.size && !span->file.compressed)
+		result = cut(path, span, error) ?: 1;
 	if (result > 0)
 		cli_say("%s: removed %s of an unfinished packet", path,
-			tm_format_size(span->file_size - span->to).text);
+			tm_format_size(span->file.size - span->to).text);
 	tmr_span_free(span);
 	return result;
 }

@@ -10,6 +10,7 @@
 #include "cli.h"
 #include "moment.h"
 #include "pattern.h"
+#include "progress.h"
 #include "selection.h"
 #include "units.h"
 #include "words.h"
@@ -53,6 +54,7 @@ struct selection {
 static struct {
 	char **events, **pids, **cpus;
 	char *begin, *end, *last, *host;
+	int from_start;
 } given;
 
 const struct poptOption selection_options[] = {
@@ -66,6 +68,8 @@ const struct poptOption selection_options[] = {
 	  "TIME" },
 	{ "last", 0, POPT_ARG_STRING, &given.last, CLI_TIME,
 	  "only this much of the trace's end", "TIME" },
+	{ "from-start", 0, POPT_ARG_NONE, &given.from_start, 0,
+	  "read all that precedes that time, to know more about it", NULL },
 	{ "pid", 'p', POPT_ARG_ARGV, &given.pids, CLI_PIDS,
 	  "only these processes or threads", "PIDS" },
 	{ "cpu", 0, POPT_ARG_ARGV, &given.cpus, CLI_LIST,
@@ -224,6 +228,7 @@ struct selection *selection_new(bool with_all, bool following)
 				      cli_plain_spaces(*text), false, &error))
 			exit(cli_usage("%s", error.message));
 	selection->with_all = with_all;
+	selection->from_start = given.from_start;
 	/* Showing its own system calls would give a watcher more to show. */
 	selection->own_tid = following ? getpid() : 0;
 	selection->verdicts = g_byte_array_new();
@@ -264,6 +269,23 @@ static int check_host(const GPtrArray *hosts, struct tm_error *error)
 	return hosts->len ? -ENOENT : 0;
 }
 
+static int skip_rest(const struct selection *selection,
+		     struct tmr_reader *reader, struct tm_error *error)
+{
+	const GPtrArray *hosts = tmr_reader_hosts(reader);
+	int64_t begin_ns = selection->from_start ? INT64_MIN :
+						   selection->begin_ns;
+
+	for (unsigned int i = 0; i < hosts->len; i++)
+		if (!selection_has_host(hosts->pdata[i]))
+			tmr_reader_skip_host(reader, hosts->pdata[i]);
+	tmr_reader_skip_chunks(reader, begin_ns);
+	/* Only the forks since a chunk's state dump tell a process's threads. */
+	return tmr_reader_seek(reader,
+			       selection->pids->len ? INT64_MIN : begin_ns,
+			       selection->end_ns, error);
+}
+
 int selection_bind(struct selection *selection, struct tmr_reader *reader,
 		   struct tm_error *error)
 {
@@ -282,9 +304,9 @@ int selection_bind(struct selection *selection, struct tmr_reader *reader,
 	/* What comes before the first event shows at its time. */
 	if (selection->begin_ns == origin_ns)
 		selection->begin_ns = INT64_MIN;
-	if (!selection->from_start)
-		tmr_reader_skip_chunks(reader, selection->begin_ns);
-	return given.host ? check_host(tmr_reader_hosts(reader), error) : 0;
+	if (given.host && check_host(tmr_reader_hosts(reader), error))
+		return -1;
+	return skip_rest(selection, reader, error);
 }
 
 static bool has_type(struct selection *selection,
@@ -387,10 +409,13 @@ int selection_next(struct selection *selection, struct tma_model *model,
 {
 	int got = tma_model_next(model, event, error);
 
-	if (got <= 0 || (*event)->raw->time_ns <= selection->end_ns ||
-	    !tmr_event_is_activity((*event)->raw))
-		return got;
-	return tmr_reader_returns_to(selection->reader, selection->end_ns);
+	if (got > 0 && (*event)->raw->time_ns > selection->end_ns &&
+	    tmr_event_is_activity((*event)->raw))
+		got = tmr_reader_returns_to(selection->reader,
+					    selection->end_ns);
+	if (got <= 0)
+		progress_clear();
+	return got;
 }
 
 bool selection_cut(struct selection *selection, const struct tma_span *span,

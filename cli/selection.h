@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Which part of a trace a reading verb is about. The model still sees all that
- * comes before the selection's end, so its tasks and calls stay known.
+ * Which part of a trace a reading verb is about. The model sees all events from
+ * shortly before the selected time, so that its tasks and calls are known.
  */
 #ifndef TRACECTL_SELECTION_H
 #define TRACECTL_SELECTION_H

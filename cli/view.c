@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "progress.h"
 #include "reading.h"
 #include "selection.h"
 #include "view/live.h"
@@ -40,6 +41,7 @@ struct view {
 	struct selection *selection;
 	struct printer printer;
 	bool lacks_tasks; /* has shown an event of an unknown task */
+	bool lacks_past; /* and a seek may be why, or why a call has no entry */
 	bool has_switches;
 };
 
@@ -75,12 +77,17 @@ static void show_event(struct view *view, const struct tma_event *event)
 	if (!selection_has(view->selection, event))
 		return;
 	view->lacks_tasks |= !event->task && tmr_event_is_activity(event->raw);
+	view->lacks_past |= event->raw->host->skipped_ns &&
+			    (view->lacks_tasks ||
+			     (event->call && !event->call->has_begin));
 	if (given.json)
 		print_json(printer, event);
 	else
 		print_line(printer, event);
-	if (printer->out->len >= WRITE_SIZE && !printer->open)
-		printer_write(printer);
+	if (printer->out->len < WRITE_SIZE || printer->open)
+		return;
+	progress_yield();
+	printer_write(printer);
 }
 
 /* Shows all that the reader has. */
@@ -125,6 +132,9 @@ static int view_trace(struct view *view, const char *dir)
 	    isatty(STDERR_FILENO))
 		cli_tell(
 			"to see which task caused each event, record with --context tid,comm or add the event sched_switch");
+	if (!failed && view->lacks_past && isatty(STDERR_FILENO))
+		cli_tell(
+			"reading began shortly before that time; --from-start may tell more of its tasks and calls");
 	/* The user may leave the pager before the end. */
 	return !failed || error.code == EPIPE ? EXIT_SUCCESS : cli_fail(&error);
 }

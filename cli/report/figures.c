@@ -268,6 +268,11 @@ static void put_notes(json_object *notes, const struct host_stats *stats)
 			notes,
 			json_object_new_string(
 				"Only some processes were traced; for the whole machine, record with --all-tasks."));
+	if (host->raw->skipped_ns)
+		json_object_array_add(
+			notes,
+			json_object_new_string(
+				"Reading began shortly before the selected time, so calls and sleeps that began earlier are not timed; --from-start reads it all."));
 	if (host->has_gaps && !g_hash_table_size(stats->losses))
 		json_object_array_add(
 			notes,

@@ -90,7 +90,8 @@ def test_rotations_lose_and_repeat_nothing_and_leave_no_file_open(follow, tmp_pa
         trace.folder.rename(output / f"done-{index}")
     follower.wait_for(119)
     files = Path(f"/proc/{follower.process.pid}/fd")
-    wait_until(lambda: len(list(files.iterdir())) <= 4, "the files to be closed")
+    # It keeps one decoder, whose slot is open twice.
+    wait_until(lambda: len(list(files.iterdir())) <= 6, "the files to be closed")
     assert follower.finish() == list(range(120))
 
 

@@ -11,8 +11,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define ANCHOR "typealias uint8_t := tracemark_anchor_"
-#define POINT "typealias uint8_t := tracemark_drift_"
+#define ANCHOR TM_DRIFT_LINE "anchor_"
+#define POINT TM_DRIFT_LINE "drift_"
 
 struct tm_drift {
 	long double anchor_boot_ns;
@@ -96,7 +96,7 @@ static bool parse(const char *line, const char *prefix, uint64_t *first,
 {
 	char *end;
 
-	if (!g_str_has_prefix(line, prefix))
+	if (strncmp(line, prefix, strlen(prefix)) != 0)
 		return false;
 	*first = g_ascii_strtoull(line + strlen(prefix), &end, 10);
 	if (*end != '_')
@@ -105,26 +105,18 @@ static bool parse(const char *line, const char *prefix, uint64_t *first,
 	return *end == ';';
 }
 
-struct tm_drift *tm_drift_from_trace(const char *dir)
+struct tm_drift *tm_drift_from_metadata(const char *text)
 {
-	g_autofree char *path = g_build_filename(dir, "metadata", NULL);
-	FILE *file = fopen(path, "re");
 	struct tm_anchor anchor = {};
-	g_autofree char *line = NULL;
+	GArray *points = new_points();
 	uint64_t time, ns;
-	size_t room = 0;
-	GArray *points;
 
-	if (!file)
-		return NULL;
-	points = new_points();
-	while (getline(&line, &room, file) > 0) {
-		if (parse(line, ANCHOR, &time, &ns))
+	while ((text = strstr(text, "\n" TM_DRIFT_LINE))) {
+		if (parse(++text, ANCHOR, &time, &ns))
 			anchor = (struct tm_anchor){ time, ns };
-		else if (parse(line, POINT, &time, &ns))
+		else if (parse(text, POINT, &time, &ns))
 			add_point(points, &(struct tm_log_drift){ time, ns });
 	}
-	fclose(file);
 	return new_drift(points, &anchor);
 }
 

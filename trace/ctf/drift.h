@@ -11,6 +11,9 @@
 #include "ctf/clock.h"
 #include "ctf/log.h"
 
+/* How each of its lines in the metadata begins */
+#define TM_DRIFT_LINE "typealias uint8_t := tracemark_"
+
 struct tm_drift;
 
 /*
@@ -19,7 +22,7 @@ struct tm_drift;
  */
 struct tm_drift *tm_drift_from_log(const struct tm_log *log,
 				   const struct tm_anchor *anchor);
-struct tm_drift *tm_drift_from_trace(const char *dir);
+struct tm_drift *tm_drift_from_metadata(const char *text);
 void tm_drift_free(struct tm_drift *drift);
 
 /* The wall time of @time, in ns, were the clock not stepped since the anchor */

@@ -2,7 +2,6 @@
 /*
  * The values of an event's fields, and the names of well-known numbers.
  */
-#include <babeltrace2/babeltrace.h>
 #include <glib.h>
 #include <string.h>
 
@@ -11,57 +10,38 @@
 #define MAX_ERRNO 4095
 #define FIRST_KERNEL_ERRNO 512
 
-static struct tmr_value decode(const bt_field *from, enum tmr_value_kind kind)
+static struct tmr_value value_of(const uint64_t *cell, enum tmr_value_kind kind)
 {
 	struct tmr_value value = { .kind = kind, .text = "" };
 
-	switch (kind) {
-	case TMR_VALUE_UNSIGNED:
-		value.number = bt_field_integer_unsigned_get_value(from);
-		break;
-	case TMR_VALUE_SIGNED:
-		value.number = bt_field_integer_signed_get_value(from);
-		break;
-	case TMR_VALUE_STRING:
-		/* In Babeltrace 2.0.4 an empty one shows an earlier event's. */
-		if (bt_field_string_get_length(from))
-			value.text = bt_field_string_get_value(from);
-		break;
-	case TMR_VALUE_ARRAY:
-		value.number = bt_field_array_get_length(from);
-		value.array = from;
-		break;
+	if (kind == TMR_VALUE_STRING) {
+		value.text = (const char *)(cell + *cell);
+	} else if (kind == TMR_VALUE_ARRAY) {
+		value.number = cell[*cell];
+		value.array = cell + *cell + 1;
+	} else {
+		value.number = *cell;
 	}
 	return value;
-}
-
-static struct tmr_value member(const bt_field *structure,
-			       const struct tmr_field *field)
-{
-	return decode(bt_field_structure_borrow_member_field_by_index_const(
-			      structure, field->member),
-		      field->kind);
 }
 
 struct tmr_value tmr_event_value(const struct tmr_event *event,
 				 const struct tmr_field *field)
 {
-	return member(event->payload, field);
+	return value_of(event->payload + field->member, field->kind);
 }
 
 struct tmr_value tmr_event_context(const struct tmr_event *event,
 				   const struct tmr_field *field)
 {
-	return member(event->context, field);
+	return value_of(event->context + field->member, field->kind);
 }
 
 struct tmr_value tmr_value_element(const struct tmr_value *array,
 				   const struct tmr_field *field,
 				   uint64_t index)
 {
-	return decode(bt_field_array_borrow_element_field_by_index_const(
-			      array->array, index),
-		      field->element);
+	return value_of(array->array + index, field->element);
 }
 
 int64_t tmr_event_int(const struct tmr_event *event, enum tmr_key key)

@@ -8,8 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct bt_event;
-struct bt_field;
 struct tmr_extras;
 struct tmr_host;
 
@@ -128,7 +126,8 @@ struct tmr_event_type {
 	/* "openat" at both ends of that call, native or 32-bit; else NULL */
 	const char *syscall;
 	const char *function; /* that is entered or left; else NULL */
-	const char *span; /* "P:X" for markers P:X_begin and P:X_end; else NULL */
+	const char
+		*span; /* "P:X" for markers P:X_begin and P:X_end; else NULL */
 	enum tmr_event_kind kind;
 	enum tmr_call_role role; /* of that system call */
 	bool recorded; /* false for what the reader adds */
@@ -169,15 +168,14 @@ struct tmr_event {
 	struct tmr_loss loss;
 	const char *message; /* the kernel's lines on a crash */
 
-	const struct bt_field *payload;
-	const struct bt_field *context;
+	const uint64_t *payload, *context; /* see block.h */
 };
 
 struct tmr_value {
 	enum tmr_value_kind kind;
 	uint64_t number; /* sign-extended; for an array, its length */
 	const char *text; /* any bytes but NUL: escape before showing */
-	const struct bt_field *array;
+	const uint64_t *array;
 };
 
 /* Values last as long as their event. @field is one of the event's type. */

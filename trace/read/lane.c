@@ -9,22 +9,14 @@
 
 /* More events than a ring holds, and about a second's work */
 #define MAX_LOOK_AHEAD 4000000
-
-static void set_event(struct tmr_event *event, const struct tmr_entry *entry)
-{
-	event->type = entry->type;
-	event->time_ns = entry->time_ns;
-	event->payload = entry->payload;
-	event->context = entry->context;
-	event->loss = entry->loss;
-}
+/* Past the selected time, to keep a short reading short */
+#define MAX_LOOK_BEYOND 100000
 
 static void set_gap(struct tmr_lane *lane, int64_t from_ns, int64_t until_ns)
 {
-	set_event(&lane->event,
-		  &(struct tmr_entry){ .type = tmr_types_gap(lane->types),
-				       .time_ns = from_ns,
-				       .loss.until_ns = until_ns });
+	lane->event.type = tmr_types_gap(lane->types);
+	lane->event.time_ns = from_ns;
+	lane->event.loss = (struct tmr_loss){ .until_ns = until_ns };
 }
 
 static bool overlaps(const struct tmr_lane *lane, const struct tmr_span *span)
@@ -50,7 +42,7 @@ static uint64_t lost_by_first_packet(const struct tmr_lane *lane,
 
 	if (lane->overlaps)
 		return 0;
-	return span->from && lost >= lane->end.discarded ?
+	return span->from && !span->head_size && lost >= lane->end.discarded ?
 		       lost - lane->end.discarded :
 		       lost;
 }
@@ -63,7 +55,7 @@ static int64_t gap_end(const struct tmr_lane *lane)
 {
 	const struct tmr_stream *stream = lane->stream;
 
-	return stream->source->streamed && !stream->span->from ?
+	return stream->source->preface.streamed && !stream->span->from ?
 		       MIN(stream->begin_ns, stream->source->dump_ns) :
 		       stream->begin_ns;
 }
@@ -76,7 +68,6 @@ void tmr_lane_enter(struct tmr_lane *lane)
 
 	lane->stream = stream;
 	lane->trace = g_intern_string(stream->source->dir);
-	lane->opening = true;
 	lane->ring.kinds = stream->kinds;
 	lane->overlaps = overlaps(lane, span);
 	lane->repeat_begin = lane->begin_cycles;
@@ -84,8 +75,16 @@ void tmr_lane_enter(struct tmr_lane *lane)
 	lane->repeat_event = lane->event_cycles;
 	/* What a ring overwrote before the first file is missing, but no loss. */
 	lane->lost_packets = lane->started ? missing : 0;
-	stream->first_lost = lost_by_first_packet(lane, span);
-	set_gap(lane, stream->source->begin_ns, missing ? gap_end(lane) : 0);
+	if (span->head_size)
+		lane->lost_packets = MAX(lane->lost_packets, 1);
+	stream->past.first_lost = lost_by_first_packet(lane, span);
+	set_gap(lane, stream->source->begin_ns,
+		missing || span->head_size ? gap_end(lane) : 0);
+	if (span->start > span->from) {
+		lane->lost_packets = 0;
+		lane->event.loss.until_ns = tmr_source_wall(
+			stream->source, span->skipped.timestamp_end);
+	}
 
 	if (!lane->overlaps || span->first.cycles < lane->begin_cycles)
 		lane->begin_cycles = span->first.cycles;
@@ -95,11 +94,12 @@ void tmr_lane_enter(struct tmr_lane *lane)
 }
 
 /* A packet ends at the time of the next one's first event, which is new. */
-static bool is_news(const struct tmr_lane *lane, const struct tmr_entry *entry)
+static bool is_news(const struct tmr_lane *lane, const struct tmr_event *event,
+		    uint64_t cycles)
 {
-	return !lane->overlaps || entry->cycles < lane->repeat_begin ||
-	       entry->cycles >
-		       (entry->message ? lane->repeat_event : lane->repeat_end);
+	return !lane->overlaps || cycles < lane->repeat_begin ||
+	       cycles > (event->type->recorded ? lane->repeat_event :
+						 lane->repeat_end);
 }
 
 /* A CPU records nothing once it has crashed. */
@@ -127,10 +127,9 @@ static void count_missed(struct tmr_lane *lane)
 int tmr_lane_next(struct tmr_lane *lane, struct tm_error *error)
 {
 	struct tmr_stream *stream = lane->stream;
-	const struct tmr_entry *entry;
+	uint64_t cycles;
 	int got;
 
-	lane->opening = false;
 	if (lane->lost_packets) {
 		set_gap(lane, stream->begin_ns, stream->begin_ns);
 		lane->event.type = tmr_types_lost(lane->types);
@@ -139,20 +138,17 @@ int tmr_lane_next(struct tmr_lane *lane, struct tm_error *error)
 		return 1;
 	}
 	do {
-		got = tmr_stream_next(stream, lane->types, &entry, error);
-	} while (got > 0 && !is_news(lane, entry));
+		got = tmr_stream_next(stream, &lane->event, &cycles, error);
+	} while (got > 0 && !is_news(lane, &lane->event, cycles));
 	if (!got && stream->crash) {
 		set_crash(lane);
 		return 1;
 	}
-	if (got <= 0)
+	if (got <= 0 || !lane->event.type->recorded)
 		return got;
-	set_event(&lane->event, entry);
-	if (!entry->message)
-		return 1;
-	lane->event_cycles = MAX(lane->event_cycles, entry->cycles);
-	lane->event_ns = entry->time_ns;
-	if (entry->type->kind == TMR_EVENT_MISSED)
+	lane->event_cycles = MAX(lane->event_cycles, cycles);
+	lane->event_ns = lane->event.time_ns;
+	if (lane->event.type->kind == TMR_EVENT_MISSED)
 		count_missed(lane);
 	return 1;
 }
@@ -165,10 +161,9 @@ static bool is_cut_off(const struct tmr_lane *lane)
 {
 	const struct tmr_span *span = lane->stream->span;
 
-	return span->to < span->file_size ||
-	       (!lane->stream->source->streamed &&
-		span->events_end == span->last.cycles &&
-		lane->event_cycles < span->last.cycles);
+	return span->cut_off || (!lane->stream->source->preface.streamed &&
+				 span->events_end == span->last.cycles &&
+				 lane->event_cycles < span->last.cycles);
 }
 
 bool tmr_lane_leave(struct tmr_lane *lane, const struct tmr_span *next)
@@ -182,25 +177,31 @@ bool tmr_lane_leave(struct tmr_lane *lane, const struct tmr_span *next)
 	return gap;
 }
 
+struct look {
+	const struct tmr_lane *lane;
+	struct tmr_event event;
+	unsigned int events, beyond;
+	tmr_ahead_fn *fn;
+	void *data;
+};
+
+static bool look_at(uint64_t cycles, void *data)
+{
+	struct look *look = data;
+
+	look->beyond +=
+		look->event.time_ns > look->lane->stream->source->until_ns;
+	return ++look->events <= MAX_LOOK_AHEAD &&
+	       look->beyond <= MAX_LOOK_BEYOND &&
+	       (!is_news(look->lane, &look->event, cycles) ||
+		look->fn(&look->event, look->data));
+}
+
 void tmr_lane_look_ahead(struct tmr_lane *lane, tmr_ahead_fn *fn, void *data)
 {
-	struct tmr_stream *stream = lane->stream;
-	struct tmr_event event = lane->event;
-	const struct tmr_entry *entry;
+	struct look look = { lane, lane->event, .fn = fn, .data = data };
 
-	for (unsigned int n = 0; stream && n < MAX_LOOK_AHEAD; n++) {
-		/* From the start, reading twice is what takes no memory. */
-		int got = lane->opening ? tmr_stream_next(stream, lane->types,
-							  &entry, NULL) :
-					  tmr_stream_peek(stream, lane->types,
-							  n, &entry);
-
-		if (got <= 0)
-			break;
-		set_event(&event, entry);
-		if (is_news(lane, entry) && !fn(&event, data))
-			break;
-	}
-	if (stream && lane->opening)
-		tmr_stream_rewind(stream);
+	if (lane->stream)
+		tmr_stream_look_ahead(lane->stream, &look.event, look_at,
+				      &look);
 }

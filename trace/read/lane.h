@@ -7,6 +7,7 @@
 
 #include "read/crash.h"
 #include "read/reader.h"
+#include "read/stream.h"
 
 struct tmr_lane {
 	struct tmr_event event; /* its next */
@@ -19,7 +20,6 @@ struct tmr_lane {
 	char *message; /* of its latest crash */
 
 	/* The rest belongs to lane.c. */
-	bool opening; /* nothing of the stream has been taken yet */
 	uint64_t lost_packets; /* before the stream, and not yet reported */
 	uint64_t missed; /* the session's total so far */
 	int64_t event_ns; /* of the latest event */

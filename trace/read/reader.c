@@ -7,17 +7,20 @@
 #include <string.h>
 
 #include "read/extras.h"
+#include "read/files.h"
 #include "read/lane.h"
-#include "read/tail.h"
+#include "read/scan.h"
+#include "read/seek.h"
 
-/* So many sources are left open when added, to parse their metadata once. */
+/* So many sources keep their files from the start, whatever becomes of those. */
 #define MAX_OPEN_EARLY 8
 
 struct tmr_reader {
 	const char *dir; /* interned */
 	struct tmr_types *types;
+	struct tmr_pool *pool;
+	struct tmr_news news;
 	GPtrArray *hosts;
-	GPtrArray *warnings;
 	GHashTable *lanes; /* by host, session and stream */
 	GHashTable *extras; /* by host and session */
 
@@ -26,6 +29,7 @@ struct tmr_reader {
 	unsigned int released; /* how many of both are not held */
 	GPtrArray *heap; /* the lanes that have an event, earliest first */
 	bool top_given;
+	bool begun;
 
 	int64_t begin_ns; /* of the first event */
 	int64_t limit_ns; /* the end of the last packet that has events */
@@ -79,12 +83,12 @@ static struct tmr_host *get_host(struct tmr_reader *reader,
 
 	for (unsigned int i = 0; i < reader->hosts->len; i++) {
 		host = reader->hosts->pdata[i];
-		if (host->name == source->hostname)
+		if (host->name == source->preface.hostname)
 			return host;
 	}
 	host = g_new0(struct tmr_host, 1);
-	host->name = source->hostname;
-	host->kernel_release = source->kernel_release;
+	host->name = source->preface.hostname;
+	host->kernel_release = source->preface.kernel_release;
 	host->index = reader->hosts->len;
 	host->followed =
 		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
@@ -109,8 +113,8 @@ static void add_followed(struct tmr_host *host, const char *pids)
 static struct tmr_extras *get_extras(struct tmr_reader *reader,
 				     const struct tmr_source *source)
 {
-	g_autofree char *key =
-		g_strjoin("\n", source->hostname, source->session, NULL);
+	g_autofree char *key = g_strjoin("\n", source->preface.hostname,
+					 source->session, NULL);
 	struct tmr_extras *extras = g_hash_table_lookup(reader->extras, key);
 
 	if (!extras) {
@@ -125,7 +129,7 @@ static struct tmr_lane *get_lane(struct tmr_reader *reader,
 {
 	const struct tmr_source *source = stream->source;
 	g_autofree char *key =
-		g_strjoin("\n", source->hostname, source->session,
+		g_strjoin("\n", source->preface.hostname, source->session,
 			  stream->span->name, NULL);
 	struct tmr_lane *lane = g_hash_table_lookup(reader->lanes, key);
 
@@ -164,7 +168,8 @@ static const struct tmr_span *next_span(const struct tmr_reader *reader,
 		const struct tmr_source *source = link->data;
 		const struct tmr_span *span =
 			source->session == now->session &&
-					source->hostname == now->hostname ?
+					source->preface.hostname ==
+						now->preface.hostname ?
 				tmr_source_span(source, lane->ring.name) :
 				NULL;
 
@@ -218,7 +223,8 @@ static void note_session(struct tmr_reader *reader,
 	struct tmr_host *host = get_host(reader, source);
 
 	for (const GList *link = reader->running.head; link; link = link->next)
-		if (((struct tmr_source *)link->data)->hostname == host->name)
+		if (((struct tmr_source *)link->data)->preface.hostname ==
+		    host->name)
 			return;
 	host->session = source->session;
 }
@@ -236,7 +242,7 @@ static void place_crash(const struct tmr_source *source)
 		bool here = (int)stream->span->cpu == crash.cpu;
 		bool best_here = best && (int)best->span->cpu == crash.cpu;
 
-		if (strcmp(stream->span->name, TMR_STATE_STREAM) != 0 &&
+		if (!tmr_span_is_state(stream->span) &&
 		    (!best || here > best_here ||
 		     (here == best_here &&
 		      stream->span->events_end > best->span->events_end)))
@@ -257,6 +263,11 @@ static int begin_source(struct tmr_reader *reader, struct tm_error *error)
 	if (tmr_source_open(source, error))
 		return -1;
 	tmr_extras_move(get_extras(reader, source), source->dir);
+	source->streams = g_ptr_array_new_with_free_func(tmr_stream_free);
+	for (unsigned int i = 0; i < source->spans->len; i++)
+		g_ptr_array_add(
+			source->streams,
+			tmr_stream_new(source, source->spans->pdata[i]));
 	g_ptr_array_sort(source->streams, compare_streams);
 	source->live_streams = source->streams->len;
 	place_crash(source);
@@ -286,6 +297,25 @@ static bool source_is_due(const struct tmr_reader *reader)
 			  source->begin_ns <= top(reader)->event.time_ns);
 }
 
+/* What is to be read is known only once all seeks are over. */
+static void begin_reading(struct tmr_reader *reader)
+{
+	reader->begun = true;
+	for (const GList *link = reader->pending.head; link && !reader->grows;
+	     link = link->next) {
+		const struct tmr_source *source = link->data;
+
+		for (unsigned int i = 0; i < source->spans->len &&
+					 source->begin_ns <= source->until_ns;
+		     i++) {
+			const struct tmr_span *span = source->spans->pdata[i];
+
+			reader->news.total += span->stop - span->start;
+		}
+	}
+	tmr_pool_expect(reader->pool, reader->news.total);
+}
+
 int tmr_reader_next(struct tmr_reader *reader, const struct tmr_event **next,
 		    struct tm_error *error)
 {
@@ -302,11 +332,15 @@ int tmr_reader_next(struct tmr_reader *reader, const struct tmr_event **next,
 			heap_sink_top(heap);
 		reader->top_given = false;
 	}
+	if (!reader->begun)
+		begin_reading(reader);
 	while (source_is_due(reader))
 		if (begin_source(reader, error))
 			return -1;
-	if (!heap->len || !reader->released)
+	if (!heap->len || !reader->released) {
+		tmr_news_end(&reader->news);
 		return 0;
+	}
 
 	reader->top_given = true;
 	*next = &top(reader)->event;
@@ -327,12 +361,17 @@ void tmr_reader_add(struct tmr_reader *reader, struct tmr_source *source)
 	       ((struct tmr_source *)before->data)->begin_ns > source->begin_ns)
 		before = before->prev;
 	g_queue_insert_after(&reader->pending, before, source);
+	source->pool = reader->pool;
+	source->types = reader->types;
+	source->news = &reader->news;
 	source->held = true;
-	reader->begin_ns = MIN(reader->begin_ns, source->events_begin_ns);
+	if (reader->grows)
+		reader->begin_ns =
+			MIN(reader->begin_ns, source->events_begin_ns);
 	reader->limit_ns = MAX(reader->limit_ns, source->events_end_ns);
 	if (!reader->opened_ns)
 		reader->opened_ns = source->begin_ns;
-	add_followed(get_host(reader, source), source->followed);
+	add_followed(get_host(reader, source), source->preface.followed);
 }
 
 static void release_source(void *source, void *reader)
@@ -366,12 +405,42 @@ void tmr_reader_skip_chunks(struct tmr_reader *reader, int64_t time_ns)
 	}
 }
 
+/* A source that was closed is closed again, as there may be thousands. */
+static bool is_open(const struct tmr_source *source)
+{
+	return ((struct tmr_span *)source->spans->pdata[0])->file.fd >= 0;
+}
+
+int tmr_reader_seek(struct tmr_reader *reader, int64_t begin_ns, int64_t end_ns,
+		    struct tm_error *error)
+{
+	for (GList *link = reader->pending.head; link; link = link->next) {
+		struct tmr_source *source = link->data;
+		struct tmr_host *host = get_host(reader, source);
+		bool was_open = is_open(source);
+		int64_t skipped_ns;
+
+		source->until_ns = end_ns;
+		if (source->begin_ns > end_ns ||
+		    (source->begin_ns >= begin_ns && source->end_ns <= end_ns))
+			continue;
+		if (tmr_source_open_files(source, error))
+			return -1;
+		skipped_ns = tmr_seek_window(source, begin_ns, end_ns);
+		host->skipped_ns = MAX(host->skipped_ns, skipped_ns);
+		if (!was_open)
+			tmr_source_close(source);
+	}
+	return 0;
+}
+
 void tmr_reader_skip_host(struct tmr_reader *reader,
 			  const struct tmr_host *host)
 {
 	for (GList *link = reader->pending.head, *next; link; link = next) {
 		next = link->next;
-		if (((struct tmr_source *)link->data)->hostname == host->name)
+		if (((struct tmr_source *)link->data)->preface.hostname ==
+		    host->name)
 			drop_pending(reader, link);
 	}
 }
@@ -385,12 +454,15 @@ GArray *tmr_reader_traces(struct tmr_reader *reader)
 		const struct tmr_source *source = link->data;
 		struct tmr_trace trace = { g_intern_string(source->dir),
 					   get_host(reader, source),
-					   source->begin_ns, source->end_ns,
-					   0 };
+					   source->begin_ns,
+					   source->end_ns,
+					   0,
+					   source->session };
 
 		for (unsigned int i = 0; i < source->spans->len; i++)
 			trace.bytes +=
-				((struct tmr_span *)source->spans->pdata[i])->to;
+				((struct tmr_span *)source->spans->pdata[i])
+					->to;
 		g_array_append_val(traces, trace);
 	}
 	return traces;
@@ -403,83 +475,58 @@ const char *tmr_reader_trace(const struct tmr_reader *reader)
 
 GPtrArray *tmr_reader_types(struct tmr_reader *reader, struct tm_error *error)
 {
-	for (const GList *link = reader->pending.head; link; link = link->next)
-		if (tmr_source_describe(link->data, reader->types, error))
+	for (const GList *link = reader->pending.head; link;
+	     link = link->next) {
+		struct tmr_source *source = link->data;
+		bool was_open = is_open(source);
+
+		if (tmr_source_open(source, error) ||
+		    tmr_schema_describe(source->schema, source->dir, error))
 			return NULL;
+		if (!was_open)
+			tmr_source_close(source);
+	}
 	return tmr_types_list(reader->types);
 }
 
-static int scan_streams(struct tmr_reader *reader, struct tmr_source *source,
-			struct tm_error *error)
+/* A running session's hidden chunk is about to get another name. */
+static bool may_move(const struct tmr_source *source)
 {
-	g_autoptr(GPtrArray) names = tmr_list_streams(source->dir, error);
-
-	for (unsigned int i = 0; names && i < names->len; i++) {
-		struct tmr_span *span = tmr_span_scan(
-			source->dir, names->pdata[i], 0, UINT64_MAX, error);
-
-		if (!span)
-			return -1;
-		if (span->to < span->file_size) {
-			source->excerpt = true;
-			g_ptr_array_add(
-				reader->warnings,
-				g_strdup_printf(
-					"%s/%s: skipping the last %" G_GINT64_FORMAT
-					" of %" G_GINT64_FORMAT
-					" bytes, which do not begin with a whole Tracemark packet",
-					source->dir, span->name,
-					span->file_size - span->to,
-					span->file_size));
-		}
-		if (span->to)
-			g_ptr_array_add(source->spans, span);
-		else
-			tmr_span_free(span);
-	}
-	return names ? 0 : -1;
+	return g_str_has_prefix(strrchr(source->dir, '/') ?: "", "/.chunk");
 }
 
 static int add_trace(struct tmr_reader *reader, const char *dir,
 		     struct tm_error *error)
 {
-	struct tmr_source *source = tmr_source_new(dir);
-	int failed = scan_streams(reader, source, error);
+	struct tmr_source *source;
 
-	if (!failed && source->spans->len && tmr_source_open(source, error)) {
-		/* A running session may have begun a packet since the scan. */
-		failed = source->excerpt ? -1 : 0;
-		source->excerpt = true;
-		if (!failed)
-			failed = tmr_source_open(source, error);
-	}
-	if (failed || !source->spans->len) {
-		tmr_source_free(source);
-		return failed;
-	}
-	if (reader->pending.length >= MAX_OPEN_EARLY)
-		tmr_source_close(source);
+	if (tmr_scan_trace(dir, &reader->news, &source, error))
+		return -1;
+	if (!source)
+		return 0;
 	tmr_reader_add(reader, source);
+	if (source->events_begin_ns < reader->begin_ns) {
+		if (tmr_source_open(source, error))
+			return -1;
+		tmr_seek_first(source, &reader->begin_ns);
+	}
+	if (reader->pending.length > MAX_OPEN_EARLY && !may_move(source))
+		tmr_source_close(source);
 	return 0;
 }
 
 static void warn_of_shortfalls(void *data, void *of_reader)
 {
-	const struct tmr_source *source = data;
+	const struct tmr_preface *preface =
+		&((struct tmr_source *)data)->preface;
 	struct tmr_reader *reader = of_reader;
 	bool several = reader->hosts->len > 1;
 
-	for (unsigned int i = 0; i < source->shortfalls->len; i++) {
-		g_autofree char *warning = g_strconcat(
-			several ? source->hostname : "", several ? ": " : "",
-			"this trace falls short: ",
-			source->shortfalls->pdata[i], NULL);
-
-		if (!g_ptr_array_find_with_equal_func(reader->warnings, warning,
-						      g_str_equal, NULL))
-			g_ptr_array_add(reader->warnings,
-					g_steal_pointer(&warning));
-	}
+	for (unsigned int i = 0; i < preface->shortfalls->len; i++)
+		tmr_news_warn(&reader->news, "%s%sthis trace falls short: %s",
+			      several ? preface->hostname : "",
+			      several ? ": " : "",
+			      (const char *)preface->shortfalls->pdata[i]);
 }
 
 struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error)
@@ -504,7 +551,7 @@ struct tmr_reader *tmr_reader_open(const char *dir, struct tm_error *error)
 			return NULL;
 		}
 	}
-	if (reader->warnings->len && !reader->hosts->len) {
+	if (reader->news.warnings->len && !reader->hosts->len) {
 		tm_fail(error, EINVAL,
 			"%s holds no whole packet that this version of Tracemark knows; if another tracer wrote it, read it with babeltrace2",
 			dir);
@@ -533,7 +580,8 @@ struct tmr_reader *tmr_reader_new(void)
 
 	reader->types = tmr_types_new();
 	reader->hosts = g_ptr_array_new_with_free_func(free_host);
-	reader->warnings = g_ptr_array_new_with_free_func(g_free);
+	reader->pool = tmr_pool_new(reader->types);
+	reader->news.warnings = g_ptr_array_new_with_free_func(g_free);
 	reader->lanes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 					      free_lane);
 	reader->extras = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -549,12 +597,14 @@ void tmr_reader_close(struct tmr_reader *reader)
 	if (!reader)
 		return;
 	g_ptr_array_unref(reader->hosts);
-	g_ptr_array_unref(reader->warnings);
+	tmr_news_end(&reader->news);
+	g_ptr_array_unref(reader->news.warnings);
 	g_ptr_array_unref(reader->heap);
 	g_hash_table_destroy(reader->lanes);
 	g_hash_table_destroy(reader->extras);
 	g_queue_clear_full(&reader->pending, tmr_source_free);
 	g_queue_clear_full(&reader->running, tmr_source_free);
+	tmr_pool_free(reader->pool);
 	tmr_types_free(reader->types);
 	g_free(reader);
 }
@@ -593,11 +643,16 @@ int tmr_reader_find_end(struct tmr_reader *reader, int64_t *end_ns,
 {
 	*end_ns = tmr_reader_begin_ns(reader);
 	for (GList *link = reader->pending.tail; link; link = link->prev) {
-		const struct tmr_source *source = link->data;
+		struct tmr_source *source = link->data;
+		bool was_open = is_open(source);
 
-		if (source->events_end_ns > *end_ns &&
-		    tmr_tail_find(source, reader->types, end_ns, error))
+		if (source->events_end_ns <= *end_ns)
+			continue;
+		if (tmr_source_open(source, error))
 			return -1;
+		tmr_seek_last(source, end_ns);
+		if (!was_open)
+			tmr_source_close(source);
 	}
 	return 0;
 }
@@ -609,5 +664,11 @@ const GPtrArray *tmr_reader_hosts(const struct tmr_reader *reader)
 
 const GPtrArray *tmr_reader_warnings(const struct tmr_reader *reader)
 {
-	return reader->warnings;
+	return reader->news.warnings;
+}
+
+void tmr_reader_listen(struct tmr_reader *reader,
+		       const struct tmr_listener *listener)
+{
+	reader->news.listener = *listener;
 }

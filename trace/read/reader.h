@@ -13,9 +13,9 @@
  * It gives what was recorded, and where something is missing. For tasks, calls
  * and all else that events only imply, read through analysis/model.h.
  *
- * Memory does not grow with the number of events. As with libbabeltrace2 and
- * GLib beneath it, a process has one thread that reads, and aborts when it is
- * out of memory.
+ * Memory does not grow with the number of events. One thread of a process reads,
+ * and for a long reading the reader starts others that decode. As with GLib
+ * beneath it, the process aborts when it is out of memory.
  */
 #ifndef TMR_READER_H
 #define TMR_READER_H
@@ -24,6 +24,7 @@
 
 #include "error.h"
 #include "read/event.h"
+#include "read/news.h"
 
 /* All that the traces have from one machine. The strings are interned. */
 struct tmr_host {
@@ -77,12 +78,21 @@ bool tmr_reader_returns_to(const struct tmr_reader *reader, int64_t time_ns);
 /* Saves reading the chunks that end before @time_ns and are not yet begun. */
 void tmr_reader_skip_chunks(struct tmr_reader *reader, int64_t time_ns);
 
+/*
+ * Says which time is wanted; ask before reading, after tmr_reader_skip_chunks().
+ * Of a large trace, reading then begins shortly before @begin_ns, with a gap for
+ * what it skips. It still gives the state dump, and does not end at @end_ns.
+ */
+int tmr_reader_seek(struct tmr_reader *reader, int64_t begin_ns, int64_t end_ns,
+		    struct tm_error *error);
+
 /* One folder with a metadata file */
 struct tmr_trace {
 	const char *dir; /* interned */
 	const struct tmr_host *host;
 	int64_t begin_ns, end_ns;
-	int64_t bytes; /* of its whole packets */
+	int64_t bytes; /* of its whole packets, were they not compressed */
+	const char *session; /* interned */
 };
 
 /* Of struct tmr_trace, by time: those that are not yet begun. The caller's. */
@@ -106,9 +116,12 @@ const GPtrArray *tmr_reader_hosts(const struct tmr_reader *reader);
 
 /* Messages about what cannot be read, and what could not be recorded. */
 const GPtrArray *tmr_reader_warnings(const struct tmr_reader *reader);
+/* Reading may add to those. */
+void tmr_reader_listen(struct tmr_reader *reader,
+		       const struct tmr_listener *listener);
 
 /*
- * For watch.c. tmr_reader_add() takes over a source that has been open. Until
+ * For watch.c. tmr_reader_add() takes over a source, files open. Until
  * tmr_reader_release(), that source gives only such events as come before those
  * of the sources that are already released.
  */

@@ -1,66 +1,67 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * One CTF trace, or an excerpt of one, decoded by libbabeltrace2. Internal to
- * read/.
+ * One CTF trace, or a part of one. Internal to read/.
  */
 #ifndef TMR_SOURCE_H
 #define TMR_SOURCE_H
 
-#include "read/stream.h"
+#include "read/news.h"
+#include "read/pool.h"
+#include "read/span.h"
 
 struct tmr_source {
 	char *dir;
-	struct tm_drift *drift; /* NULL if the clock keeps its nominal rate */
 	GPtrArray *spans; /* none of them empty */
-	bool excerpt; /* the spans are less than the trace's files */
 
-	/* Known once it has been open. The strings are interned. */
-	const char *hostname;
-	const char *kernel_release;
-	const char *session;
-	const char *followed; /* pids between spaces; "" for all tasks */
-	/* Sentences on sources that were missing or slow */
-	GPtrArray *shortfalls;
-	bool streamed; /* its rings were drained, and overwrote nothing */
+	/* Known after tmr_source_learn() */
+	struct tmr_preface preface;
+	const char *session; /* interned */
 	int64_t dump_ns; /* when its state dump begins */
 	int64_t begin_ns, end_ns;
-	int64_t events_begin_ns, events_end_ns;
+	int64_t events_begin_ns,
+		events_end_ns; /* of the packets that have any */
 
-	GPtrArray *streams; /* NULL while closed */
-	unsigned int queued; /* the entries of them all */
+	struct tmr_schema *schema; /* NULL unless it is open */
 
 	/* These belong to reader.c. */
+	struct tmr_pool *pool;
+	struct tmr_types *types;
+	struct tmr_news *news;
+	int64_t until_ns; /* later events are not expected to be asked for */
+	GPtrArray *streams; /* once it is begun */
 	unsigned int live_streams;
 	bool held;
 
-	/* The rest belongs to source.c. */
-	char *copy; /* the folder of its excerpt, while it is open */
-	bt_graph *graph;
-	struct tmr_stream *wanted;
-	bool want_rewind;
+	size_t queued; /* for stream.c: events that are kept for looking ahead */
+	char *metadata; /* for source.c */
 };
 
 struct tmr_source *tmr_source_new(const char *dir);
 void tmr_source_free(void *source);
 
+/* Reads the metadata, once there are spans; that is written ahead of packets. */
+int tmr_source_learn(struct tmr_source *source, struct tm_error *error);
+
+/* Only as far as packets can be searched */
+int tmr_source_open_files(struct tmr_source *source, struct tm_error *error);
+/* So that they can be decoded */
 int tmr_source_open(struct tmr_source *source, struct tm_error *error);
+/* Undoes either, once it has no streams. */
 void tmr_source_close(struct tmr_source *source);
 
-/* Adds the type of each event that its streams can hold to @types. */
-int tmr_source_describe(struct tmr_source *source, struct tmr_types *types,
-			struct tm_error *error);
-
-/* Those of its packets that are in the file of that name; or NULL */
+/* Those of its packets that are in the stream of that name; or NULL */
 const struct tmr_span *tmr_source_span(const struct tmr_source *source,
-				       const char *path);
+				       const char *name);
 
-/* Replaces the stream's batch of messages with the next, or with the first. */
-int tmr_source_pull(struct tmr_stream *stream, bool rewind,
-		    struct tm_error *error);
+/* For tmr_job_order() or tmr_job_finish(), while the source is open */
+struct tmr_job *tmr_source_job(const struct tmr_source *source,
+			       const struct tmr_span *span,
+			       const struct tmr_packet *packet);
 
-/* The one place where a reading of the trace's clock becomes a wall time */
-int tmr_source_wall(const struct tmr_source *source,
-		    const bt_clock_class *clock, uint64_t cycles, int64_t *ns,
-		    struct tm_error *error);
+static inline int64_t tmr_source_wall(const struct tmr_source *source,
+				      uint64_t cycles)
+{
+	return tmr_preface_wall(&source->preface, cycles);
+}
 
 #endif

@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "read/files.h"
 #include "read/source.h"
 #include "read/watch.h"
 
@@ -35,60 +36,47 @@ static GHashTable *new_table(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-static char *file_identity(const struct tmr_span *head)
+static char *file_identity(const char *name, const struct tmr_packet *first)
 {
-	return g_strdup_printf("%s %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
-			       head->name, head->first.sequence,
-			       head->first.cycles);
+	return g_strdup_printf("%s %llu %llu", name,
+			       first->header.packet_seq_num,
+			       first->header.timestamp_begin);
 }
 
 /* The start of the packet that holds the first byte of the file's tail. */
-static int64_t tail_offset(const char *dir, const struct tmr_span *head)
+static int64_t tail_offset(const struct tmr_span *span, struct tmr_packet first)
 {
-	int64_t offset = 0;
+	int64_t offset = span->file.size - TAIL_BYTES;
 
-	while (strcmp(head->name, TMR_STATE_STREAM) != 0) {
-		struct tmr_span *packet =
-			tmr_span_scan(dir, head->name, offset, 1, NULL);
-		int64_t next = packet ? packet->to : offset;
-
-		tmr_span_free(packet);
-		if (next == offset || head->file_size - next < TAIL_BYTES)
-			break;
-		offset = next;
-	}
-	return offset;
+	if (tmr_span_is_state(span))
+		return 0;
+	tmr_packet_search(&span->file, &first, tmr_packet_is_before, &offset);
+	return first.offset;
 }
 
 static int scan_stream(const struct tmr_watcher *watcher, struct poll *poll,
 		       struct tmr_source *source, const char *name,
 		       struct tm_error *error)
 {
-	struct tmr_span *head = tmr_span_scan(source->dir, name, 0, 1, error);
-	g_autofree char *identity = NULL;
+	struct tmr_span *span = tmr_span_new(source->dir, name, error);
+	struct tmr_packet first;
 	const int64_t *known;
-	struct tmr_span *span;
-	int64_t from = 0;
+	char *identity;
 
-	if (!head || !head->to) {
-		int failed = head ? 0 : -1;
-
-		tmr_span_free(head);
-		return failed;
-	}
-	identity = file_identity(head);
-	known = g_hash_table_lookup(watcher->offsets, identity);
-	if (known)
-		from = *known;
-	else if (!watcher->finished)
-		from = tail_offset(source->dir, head);
-	tmr_span_free(head);
-
-	span = tmr_span_scan(source->dir, name, from, UINT64_MAX, error);
 	if (!span)
 		return -1;
-	g_hash_table_insert(poll->offsets, g_steal_pointer(&identity),
-			    g_memdup2(&span->to, sizeof(span->to)));
+	if (tmr_packet_from(&span->file, 0, &first)) {
+		identity = file_identity(name, &first);
+		known = g_hash_table_lookup(watcher->offsets, identity);
+		if (known)
+			tmr_span_scan(span, *known);
+		else if (watcher->finished)
+			tmr_span_scan(span, 0);
+		else
+			tmr_span_scan(span, tail_offset(span, first));
+		g_hash_table_insert(poll->offsets, identity,
+				    g_memdup2(&span->to, sizeof(span->to)));
+	}
 	if (span->to > span->from)
 		g_ptr_array_add(source->spans, span);
 	else
@@ -102,7 +90,6 @@ static int scan_trace(const struct tmr_watcher *watcher, struct poll *poll,
 	g_autoptr(GPtrArray) names = tmr_list_streams(dir, error);
 	struct tmr_source *source = tmr_source_new(dir);
 
-	source->excerpt = true;
 	g_ptr_array_add(poll->sources, source);
 	if (!names)
 		return -1;
@@ -110,7 +97,7 @@ static int scan_trace(const struct tmr_watcher *watcher, struct poll *poll,
 		if (scan_stream(watcher, poll, source, names->pdata[i], error))
 			return -1;
 	if (source->spans->len)
-		return tmr_source_open(source, error);
+		return tmr_source_learn(source, error);
 	g_ptr_array_remove(poll->sources, source);
 	return 0;
 }
