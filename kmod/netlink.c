@@ -30,7 +30,7 @@ static const struct nla_policy policy[__TM_A_END] = {
 	[TM_A_RULE] = { .type = NLA_BINARY },
 	[TM_A_PID] = { .type = NLA_U32 },
 	[TM_A_CGROUP] = { .type = NLA_NUL_STRING, .len = TM_MAX_TEXT - 1 },
-	[TM_A_SOURCE] = NLA_POLICY_MAX(NLA_U32, TM_SOURCE_TRACER - 1),
+	[TM_A_SOURCE] = NLA_POLICY_MAX(NLA_U32, __TM_SOURCE_END - 1),
 	[TM_A_EVENT_NAME] = { .type = NLA_NUL_STRING,
 			      .len = TM_EVENT_NAME_SIZE - 1 },
 	[TM_A_DATA] = { .type = NLA_BINARY },

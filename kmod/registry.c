@@ -13,7 +13,7 @@
 
 DEFINE_XARRAY_ALLOC(tm_events);
 static DEFINE_HASHTABLE(by_name, 10);
-static const struct tm_provider *providers[TM_SOURCE_TRACER];
+static const struct tm_provider *providers[__TM_SOURCE_END];
 
 static u32 hash_name(const char *name)
 {

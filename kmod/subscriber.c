@@ -297,7 +297,7 @@ static void reconcile_all(struct tm_subscriber *subscriber)
 
 	subscriber->nr_failed = 0;
 	subscriber->generation++;
-	for (source = 0; source <= TM_SOURCE_TRACER; source++) {
+	for (source = 0; source < __TM_SOURCE_END; source++) {
 		xa_for_each(&tm_events, index, event) {
 			if (event->source == source && !event->entry)
 				reconcile(subscriber, event);

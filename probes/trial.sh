@@ -28,6 +28,7 @@ give_up() {
 	syscalls) result="no system call can be recorded" ;;
 	bridge) result="no event can be recorded that lacks a working probe" ;;
 	kprobe) result="no kprobe can be recorded" ;;
+	uprobe) result="no probe in a program can be recorded" ;;
 	function) result="no function can be traced or profiled" ;;
 	*) result="its events are left to the slower bridge" ;;
 	esac

@@ -16,6 +16,7 @@ struct json_object *tm_event_json_new(const char *name, enum tm_source source)
 		[TM_SOURCE_KPROBE] = "kprobe",
 		[TM_SOURCE_FUNCTION] = "function",
 		[TM_SOURCE_TRACER] = "tracer",
+		[TM_SOURCE_UPROBE] = "uprobe",
 	};
 	struct json_object *event = json_object_new_object();
 

@@ -77,7 +77,7 @@ GPtrArray *probes_installed(void)
 
 GPtrArray *probes_unloaded(void)
 {
-	static const char *const on_request[] = { "bridge", "kprobe",
+	static const char *const on_request[] = { "bridge", "kprobe", "uprobe",
 						  "function", NULL };
 	GPtrArray *systems = probes_installed();
 

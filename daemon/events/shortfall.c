@@ -13,6 +13,7 @@ static const struct essential {
 	{ "bridge",
 	  "no event is recorded that lacks a working probe of its own" },
 	{ "kprobe", "no kprobe is recorded" },
+	{ "uprobe", "no probe in a program is recorded" },
 	{ "function", "no function is traced" },
 	{ "sched", NULL },
 	{ "irq", NULL },

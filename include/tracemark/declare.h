@@ -10,6 +10,7 @@
  *             kretprobe:[MODULE:]SYMBOL         the result's, or none
  *   FUNCTION  function:GLOB, for messages       struct tm_function, repeated;
  *                                               then perhaps their results
+ *   UPROBE    any                               see <tracemark/uprobe.h>
  *
  * The bridge declares the events of modules by itself, as they are loaded.
  * Each traceable function becomes two events named function:SYMBOL, one for

@@ -73,6 +73,8 @@ enum tm_source {
 	TM_SOURCE_KPROBE,
 	TM_SOURCE_FUNCTION,
 	TM_SOURCE_TRACER, /* notes, contexts and state dumps */
+	TM_SOURCE_UPROBE, /* uprobes, uretprobes and SDT probes */
+	__TM_SOURCE_END
 };
 
 enum tm_field_kind {

@@ -153,7 +153,25 @@ static __always_inline unsigned char interrupt_context_level(void)
 #define tm_syscall_probe_end() ((void)0)
 #endif
 
+/* The parameters that a uprobe's handlers have gained, and its filter has lost */
+#ifdef TM_HAS_uprobe_cookie
+#define TM_UPROBE_COOKIE , __u64 *cookie
+#else
+#define TM_UPROBE_COOKIE
+#endif
+#ifdef TM_HAS_uprobe_filter_ctx
+#define TM_UPROBE_FILTER_CONTEXT enum uprobe_filter_ctx context,
+#else
+#define TM_UPROBE_FILTER_CONTEXT
+#endif
+
 /* The rest */
+
+#ifdef TM_HAS_inode_get_mtime
+#define tm_inode_mtime(inode) inode_get_mtime(inode)
+#else
+#define tm_inode_mtime(inode) ((inode)->i_mtime)
+#endif
 
 /* The argument of a sysrq handler was an int before it was a u8. */
 /* clang-format off */
