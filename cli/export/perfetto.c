@@ -10,6 +10,7 @@
 #include "export/perfetto.h"
 #include "export/perfetto_fields.h"
 #include "export/perfetto_sched.h"
+#include "export/perfetto_spans.h"
 
 #define WRITE_SIZE (64 << 10)
 
@@ -31,6 +32,7 @@ struct machine {
 	GPtrArray *cpus;
 	GHashTable *pids; /* of processes with a thread in the export */
 	GHashTable *heirs; /* tracks of threads that execve gave another tid */
+	struct span_tracks *spans;
 };
 
 struct exporter {
@@ -321,6 +323,10 @@ static void put_activity(struct exporter *export, const struct tma_event *event)
 	struct track *track =
 		get_track(export, event->host, raw->cpu, event->task);
 
+	if (event->marked && !event->marked->has_end)
+		span_tracks_keep(((struct machine *)event->host->user)->spans,
+				 event->marked,
+				 annotations_of(export->notes, raw));
 	if (kind == TMR_EVENT_SYSCALL_ENTRY)
 		keep_arguments(track, raw);
 	else if (kind == TMR_EVENT_SYSCALL_EXIT)
@@ -334,6 +340,28 @@ static void put_activity(struct exporter *export, const struct tma_event *event)
 								     "kernel",
 					  raw->type->name,
 					  annotations_of(export->notes, raw) });
+}
+
+/* Its two markers are instants too, on the tracks of their own threads. */
+static void put_marked(struct exporter *export, const struct tma_span *whole)
+{
+	struct machine *machine = whole->host->user;
+	g_autoptr(GString) annotations = span_tracks_take(machine->spans, whole);
+	struct track track = { 0 };
+	struct tma_span span;
+
+	if (!selection_cut(export->selection, whole, &span) ||
+	    !tma_span_is_whole(&span))
+		return;
+	if (span.task && span.task->tid)
+		track = *get_track(export, span.host, span.cpu, span.task);
+	track.uuid = span_tracks_find(machine->spans, export->out, &span,
+				      track.uuid, &export->tracks);
+	put_slice(export->out, span.host, &track,
+		  (struct slice){ TYPE_SLICE_BEGIN, span.begin_ns, "span",
+				  span.marked.name, annotations });
+	put_slice(export->out, span.host, &track,
+		  (struct slice){ TYPE_SLICE_END, .time_ns = span.end_ns });
 }
 
 static void put_relation(struct exporter *export, const struct tma_event *event)
@@ -382,6 +410,8 @@ static void put_span(const struct tma_span *whole, void *data)
 	struct exporter *export = data;
 	struct tma_span span;
 
+	if (whole->kind == TMA_MARKED)
+		put_marked(export, whole);
 	if (!selection_cut(export->selection, whole, &span))
 		return;
 	if (span.kind == TMA_CALL) {
@@ -432,6 +462,7 @@ static void begin_machine(GString *out, struct tma_host *host)
 		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
 	machine->heirs = g_hash_table_new_full(g_int_hash, g_int_equal, NULL,
 					       free_track);
+	machine->spans = span_tracks_new();
 	host->user = machine;
 	if (selection_has_host(host->raw))
 		put_host(out, host);
@@ -452,6 +483,7 @@ static void end_machine(GString *out, struct tma_host *host)
 	g_ptr_array_unref(machine->cpus);
 	g_hash_table_destroy(machine->pids);
 	g_hash_table_destroy(machine->heirs);
+	span_tracks_free(machine->spans);
 	g_free(machine);
 }
 

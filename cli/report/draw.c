@@ -4,8 +4,19 @@
  */
 #include "report/draw.h"
 
+/* Spans that overlap get a row each; past these limits they share rows. */
+#define MAX_LANES 4
+#define MAX_SPAN_NAMES 32
+
+struct span_rows {
+	unsigned int host;
+	const char *name; /* interned; NULL for all the rest */
+	struct timeline_row *lanes[MAX_LANES];
+	int64_t free_ns[MAX_LANES];
+};
+
 struct cpu_rows {
-	struct timeline_row *tracks[NR_TRACKS];
+	struct timeline_row *tracks[NR_CPU_TRACKS];
 	int64_t free_ns; /* where its last call or part of one ends */
 	int64_t switch_ns; /* its last switch */
 	int tid; /* to which that was */
@@ -14,6 +25,7 @@ struct cpu_rows {
 struct drawing {
 	struct timeline *timeline;
 	GPtrArray *hosts; /* each an array of struct cpu_rows, by CPU */
+	GArray *spans; /* of struct span_rows */
 };
 
 static struct cpu_rows *get_rows(struct drawing *drawing,
@@ -30,7 +42,7 @@ static struct cpu_rows *get_rows(struct drawing *drawing,
 	if (cpu >= cpus->len)
 		g_array_set_size(cpus, cpu + 1);
 	rows = &g_array_index(cpus, struct cpu_rows, cpu);
-	for (int i = rows->tracks[0] ? NR_TRACKS : 0; i < NR_TRACKS; i++)
+	for (int i = rows->tracks[0] ? NR_CPU_TRACKS : 0; i < NR_CPU_TRACKS; i++)
 		rows->tracks[i] =
 			timeline_add_row(drawing->timeline, index, cpu, i);
 	return rows;
@@ -77,6 +89,40 @@ static void draw_call(struct drawing *drawing, struct cpu_rows *rows,
 	timeline_add_call(drawing->timeline, call);
 }
 
+static struct span_rows *get_span_rows(struct drawing *drawing,
+				       const struct tma_span *span)
+{
+	struct span_rows fresh = { .host = span->host->raw->index };
+	GArray *all = drawing->spans;
+
+	for (guint i = 0; i < all->len; i++) {
+		struct span_rows *rows = &g_array_index(all, struct span_rows, i);
+
+		if (rows->host == fresh.host &&
+		    (!rows->name || rows->name == span->marked.name))
+			return rows;
+	}
+	if (all->len < MAX_SPAN_NAMES)
+		fresh.name = span->marked.name;
+	for (int i = 0; i < MAX_LANES; i++)
+		fresh.lanes[i] = timeline_add_row(drawing->timeline, fresh.host,
+						  0, TRACK_SPANS);
+	g_array_append_val(all, fresh);
+	return &g_array_index(all, struct span_rows, all->len - 1);
+}
+
+static void draw_marked(struct drawing *drawing, const struct tma_span *span)
+{
+	struct span_rows *rows = get_span_rows(drawing, span);
+	int lane = 0;
+
+	while (lane < MAX_LANES - 1 && rows->free_ns[lane] > span->begin_ns)
+		lane++;
+	rows->free_ns[lane] = span->end_ns;
+	timeline_add(rows->lanes[lane], span->begin_ns, span->end_ns,
+		     span->marked.name, MAX(span->marked.tid, 0));
+}
+
 void draw_span(struct drawing *drawing, const struct tma_span *span)
 {
 	struct cpu_rows *rows = get_rows(drawing, span->host, span->cpu);
@@ -88,6 +134,8 @@ void draw_span(struct drawing *drawing, const struct tma_span *span)
 	else if (span->kind == TMA_HANDLER)
 		timeline_add(rows->tracks[TRACK_INTERRUPTS], span->begin_ns,
 			     span->end_ns, span->handler.of->name, 0);
+	else if (span->kind == TMA_MARKED && tma_span_is_whole(span))
+		draw_marked(drawing, span);
 }
 
 void draw_event(struct drawing *drawing, const struct tma_event *event)
@@ -124,6 +172,7 @@ struct drawing *drawing_new(struct timeline *timeline)
 
 	drawing->timeline = timeline;
 	drawing->hosts = g_ptr_array_new_with_free_func(free_cpus);
+	drawing->spans = g_array_new(FALSE, FALSE, sizeof(struct span_rows));
 	return drawing;
 }
 
@@ -132,5 +181,6 @@ void drawing_free(struct drawing *drawing)
 	if (!drawing)
 		return;
 	g_ptr_array_unref(drawing->hosts);
+	g_array_unref(drawing->spans);
 	g_free(drawing);
 }

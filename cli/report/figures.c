@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "report/figures.h"
+#include "report/spans.h"
 #include "units.h"
 
 #define FIGURES_VERSION 1
@@ -154,6 +155,29 @@ static void put_syscalls(json_object *host, const struct host_stats *stats,
 		if (call->times.count)
 			put_incident(put_object(row, "slowest"), &call->slowest,
 				     origin_ns);
+	}
+	json_object_array_sort(rows, largest_first);
+}
+
+static void put_spans(json_object *host, const struct host_stats *stats,
+		      int64_t origin_ns)
+{
+	g_autoptr(GList) spans = g_hash_table_get_values(stats->spans);
+	json_object *rows = put_array(host, "spans");
+
+	for (const GList *link = spans; link; link = link->next) {
+		const struct span_stats *span = link->data;
+		json_object *row = add_row(rows);
+
+		put_text(row, "name", span->name);
+		put_int(row, "unpaired", span->unpaired);
+		put_times(row, &span->times);
+		if (!span->times.count)
+			continue;
+		put_incident(put_object(row, "slowest"), &span->slowest,
+			     origin_ns);
+		if (*span->slowest_key)
+			put_text(row, "slowest_key", span->slowest_key);
 	}
 	json_object_array_sort(rows, largest_first);
 }
@@ -310,6 +334,7 @@ static void put_host(json_object *host, struct host_stats *stats,
 	put_cpus(host, stats);
 	put_tasks(host, stats);
 	put_syscalls(host, stats, origin_ns);
+	put_spans(host, stats, origin_ns);
 	put_wakeups(host, stats, origin_ns);
 	put_interrupts(host, stats);
 	put_event_counts(host, stats);

@@ -97,6 +97,18 @@ function syscallsCard(host, index) {
 	return made;
 }
 
+function spansCard({ spans }, index) {
+	const toSlowest = ({ name, slowest, slowest_key: key }) => (slowest ? [element("button", {
+		id: "slowest-span",
+		onclick: () => timeline.reveal(index, { ...slowest, cpu: -1 },
+			`The slowest ${formatName(name)}${key ? ` (${formatName(key)})` : ""} ` +
+			`took ${formatTime(slowest.duration_ns)}, and began in ${taskName(slowest)}.`),
+	}, "Go to the slowest")] : []);
+	return latencyCard("spans", "Spans",
+		[nameColumn("Name"), countColumn("Count", "count"), ...ifAny(spans, countColumn("Unpaired", "unpaired"))],
+		spans, toSlowest);
+}
+
 function explainWakeup(index, wakeup) {
 	const { cpu, offset_ns: fromNs, duration_ns: ns } = wakeup;
 	const names = timeline.slices.occupants(index, cpu, fromNs, fromNs + ns);
@@ -125,6 +137,7 @@ function cpusCard(host) {
 
 function hostCards(host, index) {
 	return [
+		host.spans.length && spansCard(host, index),
 		host.tasks.length && tasksCard(host, index),
 		host.syscalls.length && syscallsCard(host, index),
 		host.wakeups.count && wakeupsCard(host, index),

@@ -11,6 +11,7 @@ const TRACKS = {
 	syscalls: { height: 13, name: "system calls", many: "calls or parts of calls" },
 	interrupts: { height: 13, name: "interrupts", many: "interrupts" },
 	markers: { height: 13, name: "markers", many: "markers", instant: true },
+	spans: { height: 16, name: "spans", many: "spans" },
 	losses: { height: 13, name: "lost events", many: "losses", instant: true },
 };
 
@@ -48,6 +49,12 @@ class Slices {
 		}
 	}
 
+	// As much of a row's one name as the gutter has room for
+	spanName({ slices }) {
+		if (slices.some((label, i) => i % STRIDE === LABEL && label !== slices[LABEL])) return "others";
+		return this.labels[slices[LABEL]].replace(/^.*:/, "").slice(0, 15);
+	}
+
 	callsOf(host, tid) {
 		return this.calls.get(`${host} ${tid}`) ?? [];
 	}
@@ -67,8 +74,11 @@ class Slices {
 			slices: slices.sort((a, b) => a[BEGIN] + a[LENGTH] - b[BEGIN] - b[LENGTH]).flat(),
 		});
 		const whole = this.callsOf(host, tid).map(({ begin, length, label }) => [begin, length, length, 0, label, tid]);
-		return [row("tasks", "on a CPU", own("tasks")), row("syscalls", "whole calls", [...own("syscalls"), ...whole])]
-			.filter(({ slices }) => slices.length);
+		return [
+			row("spans", "spans", own("spans")),
+			row("tasks", "on a CPU", own("tasks")),
+			row("syscalls", "whole calls", [...own("syscalls"), ...whole]),
+		].filter(({ slices }) => slices.length);
 	}
 
 	// The names of those who had a CPU in a span of time, the busiest first

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "report/spans.h"
 #include "report/stats.h"
 
 /* Of the tasks that have ended, so many of the busiest are kept by name. */
@@ -150,6 +151,8 @@ void stats_add_span(const struct tma_span *span)
 		add_call(stats, span);
 	else if (span->kind == TMA_HANDLER)
 		add_handler(stats, span);
+	else if (span->kind == TMA_MARKED)
+		spans_add(stats->spans, span);
 	else if (span->kind <= TMA_UNKNOWN)
 		add_phase(stats, span);
 }
@@ -269,6 +272,7 @@ struct host_stats *stats_new(const struct tma_host *host)
 	stats->syscalls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 						free_syscall);
 	stats->interrupts = g_ptr_array_new_with_free_func(free_interrupt);
+	stats->spans = spans_new();
 	stats->losses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return stats;
 }
@@ -282,6 +286,7 @@ void stats_free(void *data)
 	g_array_unref(stats->types);
 	g_hash_table_destroy(stats->syscalls);
 	g_ptr_array_unref(stats->interrupts);
+	g_hash_table_destroy(stats->spans);
 	g_hash_table_destroy(stats->losses);
 	histogram_clear(&stats->wakeups);
 	g_free(stats->crash);

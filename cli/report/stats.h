@@ -67,6 +67,7 @@ struct host_stats {
 	GArray *types; /* by the type's index */
 	GHashTable *syscalls; /* by name */
 	GPtrArray *interrupts;
+	GHashTable *spans; /* see spans.h */
 	GHashTable *losses; /* by stream */
 	struct histogram wakeups;
 	struct incident worst_wakeups[WORST_WAKEUPS]; /* worst first */

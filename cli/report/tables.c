@@ -30,7 +30,7 @@ struct column {
 
 /* These columns are left out where every row has 0. */
 static const char *const rare_columns[] = { "Off CPU", "Unknown time",
-					    "Unfinished", NULL };
+					    "Unfinished", "Unpaired", NULL };
 
 struct table {
 	const char *title;
@@ -74,6 +74,19 @@ static const struct table syscalls = {
 	  { "99%", "p99_ns", TIME },
 	  { "Max", "max_ns", TIME },
 	  { "Unfinished", "unfinished", COUNT } },
+};
+
+static const struct table spans = {
+	"Spans",
+	{ { "Name", "name", TEXT },
+	  { "Count", "count", COUNT },
+	  { "Total", "total_ns", TIME },
+	  { "Median", "p50_ns", TIME },
+	  { "90%", "p90_ns", TIME },
+	  { "99%", "p99_ns", TIME },
+	  { "Max", "max_ns", TIME },
+	  { "Unpaired", "unpaired", COUNT },
+	  { "Slowest", "slowest_key", TEXT } },
 };
 
 static const struct table wakeups = {
@@ -267,6 +280,7 @@ static void print_host(struct output *out, json_object *host)
 	print_table(out, &losses, json_object_object_get(host, "losses"));
 	print_table(out, &cpus, json_object_object_get(host, "cpus"));
 	print_table(out, &tasks, json_object_object_get(host, "tasks"));
+	print_table(out, &spans, json_object_object_get(host, "spans"));
 	print_table(out, &syscalls, json_object_object_get(host, "syscalls"));
 	print_table(out, &wakeups, one_row);
 	print_table(out, &worst_wakeups,

@@ -186,13 +186,14 @@ struct timeline_row *timeline_add_row(struct timeline *timeline,
 static json_object *row_json(const struct timeline_row *row, int64_t origin_ns)
 {
 	static const char *const tracks[NR_TRACKS] = {
-		"tasks", "syscalls", "interrupts", "markers", "losses",
+		"tasks", "syscalls", "interrupts", "markers", "losses", "spans",
 	};
 	json_object *object = json_object_new_object();
 	json_object *numbers = put_array(object, "slices");
 
 	put_int(object, "host", row->host);
-	put_int(object, "cpu", row->cpu);
+	put_int(object, "cpu",
+		row->track == TRACK_SPANS ? -1 : (int64_t)row->cpu);
 	put_text(object, "track", tracks[row->track]);
 	for (unsigned int i = 0; i < row->slices->len; i++) {
 		const struct slice *slice =

@@ -16,6 +16,8 @@ enum timeline_track {
 	TRACK_INTERRUPTS,
 	TRACK_MARKERS,
 	TRACK_LOSSES,
+	NR_CPU_TRACKS,
+	TRACK_SPANS = NR_CPU_TRACKS, /* belongs to no CPU */
 	NR_TRACKS,
 };
 

@@ -26,8 +26,9 @@ class Timeline {
 		this.rows = this.slices.rows;
 		this.rows.forEach((row, i) => {
 			const above = this.rows[i - 1];
+			if (row.track === "spans") row.name = this.slices.spanName(row);
 			if (above?.host !== row.host || above.cpu !== row.cpu)
-				row.title = `${this.hostPrefix(row.host)}CPU ${row.cpu}`;
+				row.title = this.hostPrefix(row.host) + (row.track === "spans" ? "Spans" : `CPU ${row.cpu}`);
 		});
 		this.rowsHeight = stack(this.rows, AXIS);
 		// After report --begin, times still count from the trace's first event.

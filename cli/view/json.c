@@ -69,5 +69,13 @@ void print_json(struct printer *printer, const struct tma_event *known)
 		append(line, ",\"duration_ns\":");
 		append_signed(line, tma_span_ns(known->call));
 	}
+	if (known->marked) {
+		append(line, ",\"span\":");
+		append_json_string(line, known->marked->marked.name);
+	}
+	if (known->marked && tma_span_is_whole(known->marked)) {
+		append(line, ",\"duration_ns\":");
+		append_signed(line, tma_span_ns(known->marked));
+	}
 	append(line, "}\n");
 }

@@ -189,6 +189,17 @@ static void append_return(struct printer *printer,
 	paint(printer, PLAIN);
 }
 
+static void append_span_time(struct printer *printer,
+			     const struct tma_span *span)
+{
+	if (!span || !tma_span_is_whole(span))
+		return;
+	paint(printer, DIM);
+	g_string_append_printf(printer->out, " <%s>",
+			       tm_format_time(tma_span_ns(span)).text);
+	paint(printer, PLAIN);
+}
+
 /* Fills the blank that append_function() left in the column of event names. */
 static void fill_duration(struct printer *printer, int64_t ns)
 {
@@ -333,6 +344,7 @@ static void append_event(struct printer *printer, const struct tma_event *known)
 		append_exit(printer, known);
 	} else {
 		append_payload(line, event, " ");
+		append_span_time(printer, known->marked);
 	}
 }
 

@@ -127,6 +127,25 @@ def test_tables_lead_to_histograms_and_the_timeline(show, two_tasks):
     )
 
 
+def test_spans_have_a_table_and_rows_of_their_own(show, trace):
+    trace.events["drv:io_begin"] = ("drv:io_begin", "tag:u32")
+    trace.events["drv:io_end"] = ("drv:io_end", "tag:u32")
+    trace.switch(0, 0, IDLE, A)
+    trace.add(10 * MS, 0, "drv:io_begin", 1)
+    trace.add(20 * MS, 0, "drv:io_begin", 2)
+    trace.add(30 * MS, 0, "drv:io_end", 1)
+    trace.add(90 * MS, 0, "drv:io_end", 2)
+    trace.switch(100 * MS, 0, A, IDLE)
+    page = show(trace.write())
+    assert tooltip(page, 0.25, 38) == "drv:io (tid 7)\n20 ms at 0.010000 s"
+    assert tooltip(page, 0.25, 56) == "drv:io (tid 7)\n70 ms at 0.020000 s"
+    expect(page.locator("#spans td:first-child")).to_have_text(["drv:io"])
+    page.click("#slowest-span")
+    expect(page.locator("#caption")).to_have_text(
+        "The slowest drv:io (tag=2) took 70 ms, and began in a 7."
+    )
+
+
 def test_a_wakeup_is_shown_with_the_tasks_that_explain_it(show, trace):
     trace.switch(0, 0, IDLE, A)
     trace.add(40 * MS, 0, "sched_waking", *B, 20, 0)
