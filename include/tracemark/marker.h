@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * One-line markers for modules.
+ * One-line markers for modules. For programs, see program_marker.h.
  *
  *	MARK(rx_done, "queue %u len %zu dev %s", queue, len, dev->name);
  *
@@ -14,6 +14,10 @@
  */
 #ifndef _TRACEMARK_MARKER_H
 #define _TRACEMARK_MARKER_H
+
+#ifndef __KERNEL__
+#include <tracemark/program_marker.h>
+#else
 
 #include <linux/build_bug.h>
 #include <linux/jump_label.h>
@@ -179,4 +183,5 @@ struct __tracemark_none;
 
 /* clang-format on */
 
+#endif /* __KERNEL__ */
 #endif /* _TRACEMARK_MARKER_H */
