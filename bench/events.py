@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from .lab import BenchError, Experiment, Figures, Lab, Load
-from .tracers import TRACERS, Recording, Tracemark, Tracer
+from .tracers import PROGRAM, TRACERS, Recording, Tracemark, Tracer
 
 # Starting the load and stopping the tracer cause a few events of their own.
 STRAY_EVENTS = 1500
@@ -119,6 +119,15 @@ CASES = {
         {"tracemark": f"function:{FUNCTION}", "ftrace": f"graph:{FUNCTION}"},
         records=2,
         per_record=False,
+    ),
+    "usdt": Case(
+        Load("mark"),
+        {
+            "tracemark": "usdt:bench_load:pair",
+            "perf": "sdt_tracemark:pair",
+            "bpftrace": f"usdt:{PROGRAM}:tracemark:pair "
+            '{ printf("%lu %d %p\\n", nsecs, arg0, arg1); }',
+        },
     ),
 }
 

@@ -29,9 +29,11 @@ EVENTS = {
     "kprobe": "A kprobe with two arguments",
     "kretprobe": "A kretprobe",
     "function": "A traced call (`function_graph`)",
+    "usdt": "A `MARK` in a program, with its trap",
 }
 # We aim to take at most 1/N of the best peer's instructions.
 SHARES = {"marker": 8, "sched_switch": 10, "getuid": 6, "generated": 5, "bridge": 1}
+SHARES |= {"usdt": 1}
 # For a getuid entry or exit: the title, and the most instructions on Linux 6.1
 SETUPS = {
     "getuid": ("One plain channel", 79),

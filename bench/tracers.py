@@ -14,6 +14,7 @@ from . import lttng_build
 from .lab import LOAD, Lab
 
 TRACEFS = "/sys/kernel/tracing"
+PROGRAM = "/usr/bin/bench_load"
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,9 @@ class Lttng:
 
 class Perf:
     def record(self, lab: Lab, events: str, condition: str = "") -> Recording:
+        if events.startswith("sdt_") and lab.first(events):
+            cache = "perf --buildid-dir /tmp/perf-cache"
+            lab.run(f"{cache} buildid-cache --add {PROGRAM}; {cache} probe %{events}")
         lab.run(f"""
             perf record --all-cpus --overwrite --mmap-pages 8M --synth no \\
                 --no-bpf-event --no-buildid --output /tmp/perf.data \\

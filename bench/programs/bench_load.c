@@ -18,6 +18,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <tracemark/marker.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -32,6 +33,12 @@ static void run_getuid(long count)
 {
 	while (count--)
 		syscall(SYS_getuid);
+}
+
+static void run_mark(long count)
+{
+	while (count--)
+		MARK(pair, "number %d address %p", (int)count, arguments);
 }
 
 /* The flags are invalid, so the call is short and always costs the same. */
@@ -212,6 +219,7 @@ static const struct workload {
 	{ "steady", run_steady, 2, true },
 	{ "paced", run_paced, 1, false },
 	{ "command", run_command, 1, false },
+	{ "mark", run_mark, 0, true },
 	{ "open", run_open, 0, true },
 	{ "tcp", run_tcp, 0, true },
 	{ "store", run_store, 0, true },
@@ -278,7 +286,7 @@ int main(int argc, char **argv)
 		workload++;
 	if (!workload->name || argc < 4 + workload->nr_arguments)
 		errx(2,
-		     "usage: bench_load RUNS COUNT getuid|open|tcp|store|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
+		     "usage: bench_load RUNS COUNT getuid|mark|open|tcp|store|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
 	arguments = argv + 4;
 	if (workload->alone)
 		take_the_cpu();
