@@ -44,9 +44,10 @@ add_layer(libctl USES spec host)
 add_layer(trace USES spec host
   PACKAGES babeltrace2 glib-2.0 libelf libkdumpfile libzstd zlib)
 add_layer(analysis USES spec trace PACKAGES glib-2.0)
-add_layer(daemon USES spec host trace
+add_layer(program USES spec PACKAGES glib-2.0 libdw libelf)
+add_layer(daemon USES spec host trace program
   PACKAGES glib-2.0 libbpf libtracefs liburcu-bp popt)
-add_layer(cli USES spec host libctl trace analysis
+add_layer(cli USES spec host libctl trace analysis program
   PACKAGES glib-2.0 libelf popt sqlite3)
 
 set(version_map ${PROJECT_SOURCE_DIR}/libctl/libtracectl.map)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tracectl list: shows the events of the kernel, or of a module's file. */
+/* tracectl list: shows the events of the kernel, of a module's file or of a program. */
 #include <stdio.h>
 
 #include "module_file.h"
 #include "pattern.h"
+#include "program_events.h"
+#include "program_word.h"
 #include "session.h"
 #include "text.h"
 
@@ -84,21 +86,52 @@ static int list_module(const char *path, const char *pattern, bool json,
 	return status;
 }
 
+static int list_program(const char *program, const char *pattern, bool json,
+			bool with_fields)
+{
+	struct tm_error error;
+	struct json_object *events = program_events(program, pattern, &error);
+	int status = EXIT_SUCCESS;
+
+	if (!events)
+		return cli_fail(&error);
+	if (pattern && !tm_list_length(events))
+		status = cli_error(
+			"no probe or function of %s matches '%s'; leave out the pattern to see them all",
+			program ?: "a program", pattern);
+	else
+		show(events, json, with_fields);
+	if (!pattern && !tm_list_length(events))
+		cli_tell(
+			"%s has no probes, and names no function; if it is stripped, install its debug symbols",
+			program);
+	json_object_put(events);
+	return status;
+}
+
 int cmd_list(int argc, const char **argv)
 {
-	static const char *module;
+	static const char *module, *program;
 	static int json, names;
 	static const struct poptOption table[] = {
 		{ "module", 'm', POPT_ARG_STRING, &module, 0,
 		  "the markers in this file, without loading it", "FILE.ko" },
+		{ "program", 0, POPT_ARG_STRING, &program, 0,
+		  "the probes and functions of this program or library",
+		  "FILE" },
 		{ "names", 0, POPT_ARG_NONE, &names, 0, "leave out the fields",
 		  NULL },
 		{ "json", 0, POPT_ARG_NONE, &json, 0, "print JSON", NULL },
 		POPT_TABLEEND
 	};
-	const char *pattern = cli_events(cli_within(
-		"*", cli_join(cli_parse(argc, argv, table, 0, INT_MAX))));
+	const char *pattern = cli_join(cli_parse(argc, argv, table, 0, INT_MAX));
 
+	if (module && program)
+		return cli_usage("give --module or --program, not both");
+	if (program || (pattern && tm_program_word_file(pattern)))
+		return list_program(program, cli_plain_spaces(pattern), json,
+				    !names);
+	pattern = cli_events(cli_within("*", pattern));
 	if (module)
 		return list_module(module, pattern, json, !names);
 	if (tracectl_events_list(cli_ctl(), pattern))

@@ -83,7 +83,7 @@ static bool names_calls(const struct tm_pattern *pattern)
 /*
  * Readers learn from the context switches which task caused an event. Without
  * them, the contexts are worth their room where tasks are followed, and where
- * system calls must be paired.
+ * system calls or a program's events must be paired.
  */
 static bool needs_task_contexts(const struct tm_settings *settings,
 				bool follows)
@@ -99,7 +99,8 @@ static bool needs_task_contexts(const struct tm_settings *settings,
 	calls |= tm_patterns_select(&patterns, "syscalls:sys_enter_read",
 				    TM_SOURCE_WRITTEN);
 	for (size_t i = 0; i < patterns.count; i++)
-		calls |= names_calls(&patterns.items[i]);
+		calls |= names_calls(&patterns.items[i]) ||
+			 patterns.items[i].kind == TM_PATTERN_PROGRAM;
 	tm_patterns_free(&patterns);
 	return (!switches || settings->filter) && (follows || calls);
 }

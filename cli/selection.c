@@ -186,6 +186,22 @@ static enum tm_source source_of(const struct tmr_event_type *type)
 	return TM_SOURCE_WRITTEN;
 }
 
+/* It goes by its file, whatever its types, or as a driver's marker would. */
+static bool matches_in_program(const struct tm_pattern *pattern,
+			       const struct tmr_event_type *type)
+{
+	g_auto(GStrv) parts = NULL;
+	g_autofree char *untyped = NULL;
+
+	if (!type->in_program)
+		return false;
+	parts = g_strsplit_set(type->full_name, "{}", 3);
+	untyped = g_strconcat(parts[0], parts[1] ? parts[2] : NULL, NULL);
+	return tm_pattern_matches(pattern, type->full_name, TM_SOURCE_UPROBE) ||
+	       tm_pattern_matches(pattern, untyped, TM_SOURCE_UPROBE) ||
+	       tm_pattern_matches(pattern, type->name, source_of(type));
+}
+
 /* A pattern matches a type by its name in the list, or by its name here. */
 static bool decide(struct selection *selection,
 		   const struct tmr_event_type *type)
@@ -201,6 +217,7 @@ static bool decide(struct selection *selection,
 
 		if (!tm_pattern_matches(pattern, type->full_name,
 					source_of(type)) &&
+		    !matches_in_program(pattern, type) &&
 		    !g_pattern_match_simple(pattern->text, type->name))
 			continue;
 		selection->matched[i] = true;

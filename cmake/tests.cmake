@@ -16,7 +16,7 @@ endfunction()
 # Lets TARGET use the insides of every part, and kernel code over the shim.
 function(expose_internals target)
   target_include_directories(${target} PRIVATE tests/unit/shim .
-    spec host libctl trace analysis daemon)
+    spec host libctl trace analysis program daemon)
   target_link_libraries(${target} PRIVATE daemon cli)
 endfunction()
 

@@ -10,6 +10,7 @@
 
 #include "client.h"
 #include "launch.h"
+#include "program_path.h"
 #include "modules.h"
 
 #define MAX_REQUEST (256 << 10)
@@ -260,6 +261,7 @@ int tm_call(struct tracectl *ctl, struct json_object *request)
 	int ret;
 
 	ctl->error = (struct tm_error){ 0 };
+	tm_programs_anchor(request);
 	ret = exchange(ctl, request, &reply);
 	if (!ret)
 		ret = judge(ctl, reply);

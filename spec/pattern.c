@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "pattern.h"
+#include "program_word.h"
 #include "suggest.h"
 #include "text.h"
 
@@ -152,7 +153,8 @@ static int check_word(const char *word, struct tm_error *error)
 		return tm_fail(
 			error, EINVAL,
 			"'!' needs a pattern right after it, as in !sched_waking");
-	for (const char *c = word; *c; c++) {
+	/* Paths and C++ names hold more than these allow. */
+	for (const char *c = word; *c && !tm_program_word_file(word); c++) {
 		if (*c < '!' || *c > '~' || strchr("\\^\"'<>=&|(){};", *c))
 			return tm_fail(
 				error, EINVAL,
@@ -185,12 +187,44 @@ static void expand_static(struct tm_pattern *pattern, const char *word)
 		add_system(pattern, system, name);
 }
 
+/*
+ * A client makes FILE absolute if it can. One that is not, as when a trace is
+ * read, stands for any file of that name.
+ */
+static int expand_program(struct tm_pattern *pattern, struct tm_error *error)
+{
+	static const char *const shapes[][2] = {
+		{ "*/", "" }, { "*/", ".so*" }, { "*/lib", ".so*" }
+	};
+	struct tm_program_word word;
+	int ret = tm_program_word_parse(&word, pattern->text, error);
+	const char *kind = tm_program_kinds[word.kind];
+	const char *file = after(word.file, "./") ?: word.file;
+	size_t count = *file == '/' ? 1 : ARRAY_SIZE(shapes);
+
+	pattern->kind = TM_PATTERN_PROGRAM;
+	pattern->sources = SOURCE(UPROBE);
+	for (size_t i = 0; !ret && i < count; i++) {
+		const char *before = *file == '/' ? "" : shapes[i][0];
+
+		add_glob(pattern, "%s:%s%s%s%s:%s", kind, before, file,
+			 shapes[i][1], word.types, word.target);
+		/* What is turned off goes whatever its types. */
+		if (!*word.types && pattern->flags & TM_RULE_EXCLUDE)
+			add_glob(pattern, "%s:%s%s%s{*}:%s", kind, before, file,
+				 shapes[i][1], word.target);
+	}
+	return ret;
+}
+
 static int expand(struct tm_pattern *pattern, struct tm_error *error)
 {
 	const char *word = pattern->text;
 	size_t length = strcspn(word, ":/");
 	char lower[TM_EVENT_NAME_SIZE] = "";
 
+	if (tm_program_word_file(word))
+		return expand_program(pattern, error);
 	for (size_t i = 0; word[i]; i++)
 		lower[i] = (char)tolower((unsigned char)word[i]);
 
@@ -252,7 +286,8 @@ static int add_word(struct tm_patterns *patterns, const char *word,
 	/* "Nothing" takes in what "everything" leaves out. */
 	if (exclude && pattern->sources == STATIC_SOURCES &&
 	    !strcmp(pattern->globs[0], "*"))
-		pattern->sources |= SOURCE(KPROBE) | SOURCE(FUNCTION);
+		pattern->sources |= SOURCE(KPROBE) | SOURCE(FUNCTION) |
+				    SOURCE(UPROBE);
 	return ret;
 }
 
@@ -309,7 +344,7 @@ void tm_patterns_free(struct tm_patterns *patterns)
 bool tm_pattern_matches(const struct tm_pattern *pattern, const char *name,
 			enum tm_source source)
 {
-	if (source > TM_SOURCE_TRACER || !(pattern->sources & 1U << source))
+	if (source >= __TM_SOURCE_END || !(pattern->sources & 1U << source))
 		return false;
 	for (unsigned int i = 0; i < pattern->nr_globs; i++) {
 		if (!fnmatch(pattern->globs[i], name, 0))

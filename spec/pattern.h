@@ -6,10 +6,11 @@
  *   sched, sched_switch, sched_*             a system or an event of that name
  *   kmem_kmalloc, syscall_entry_openat       as LTTng spells them
  *   syscalls:openat                          entry and exit, native and compat
- *   *, all                                   all but kprobes and functions
+ *   *, all                                   all that need no declaring
  *   markers                                  every marker
  *   default                                  the default set
  *   kprobe:SYMBOL, kretprobe:SYMBOL, function:GLOB
+ *   uprobe:..., uretprobe:..., usdt:...      see program_word.h
  *   !PATTERN                                 excludes
  */
 #ifndef TM_PATTERN_H
@@ -29,6 +30,7 @@ enum tm_pattern_kind {
 	TM_PATTERN_STATIC, /* tracepoints and markers */
 	TM_PATTERN_KPROBE, /* globs[0] is kprobe:SYMBOL or kretprobe:SYMBOL */
 	TM_PATTERN_FUNCTION, /* globs[0] is function:GLOB */
+	TM_PATTERN_PROGRAM, /* text is a word of program_word.h */
 };
 
 /* One word of EVENTS. It stands for a rule for each of its globs. */

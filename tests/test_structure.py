@@ -10,7 +10,7 @@ import pytest
 
 from harness import TOP, build
 
-LAYERS = ["spec", "host", "libctl", "trace", "analysis", "daemon", "cli"]
+LAYERS = ["spec", "host", "libctl", "trace", "analysis", "program", "daemon", "cli"]
 
 
 def linked(objects):

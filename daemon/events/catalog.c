@@ -5,6 +5,7 @@
 #include "events/catalog.h"
 #include "events/dynamic.h"
 #include "events/probes.h"
+#include "events/programs.h"
 #include "events/shortfall.h"
 #include "kernel.h"
 
@@ -83,11 +84,21 @@ static int refuse(const struct tm_pattern *pattern, const char *why,
 		pattern->text, why);
 }
 
+static int load_source(const struct tm_pattern *pattern, const char *system,
+		       struct tm_error *error)
+{
+	g_autofree char *why = NULL;
+	int err = probes_load(system, error);
+
+	if (!err)
+		why = shortfall_of_module(system);
+	return why ? refuse(pattern, why, error) : err;
+}
+
 static int declare_dynamic(const struct tm_pattern *pattern, uid_t caller,
-			   struct tm_error *error)
+			   GPtrArray *shortfalls, struct tm_error *error)
 {
 	struct dynamic_declaration made = {};
-	g_autofree char *why = NULL;
 	int err;
 
 	if (pattern->kind == TM_PATTERN_STATIC ||
@@ -96,15 +107,18 @@ static int declare_dynamic(const struct tm_pattern *pattern, uid_t caller,
 	if (caller)
 		return tm_fail(
 			error, EPERM,
-			"only root may trace '%s', which patches the kernel and reads its arguments; use sudo",
-			pattern->text);
+			"only root may trace '%s', which patches %s and reads its arguments; use sudo",
+			pattern->text,
+			pattern->kind == TM_PATTERN_PROGRAM ?
+				"every user's copy of a program" :
+				"the kernel");
+	if (pattern->kind == TM_PATTERN_PROGRAM)
+		return load_source(pattern, "uprobe", error) ?:
+			       programs_declare(pattern, shortfalls, error);
 	err = dynamic_prepare(pattern, &made, error);
 	if (!err)
-		err = probes_load(made.module + strlen(PROBE_PREFIX), error);
-	if (!err)
-		why = shortfall_of_module(made.module + strlen(PROBE_PREFIX));
-	if (why)
-		err = refuse(pattern, why, error);
+		err = load_source(pattern, made.module + strlen(PROBE_PREFIX),
+				  error);
 	if (!err &&
 	    declare(made.source, made.name, made.data, made.size, error))
 		err = tm_error_prepend(error, "%s: ", made.name);
@@ -357,7 +371,8 @@ GPtrArray *catalog_resolve(const struct tm_patterns *patterns, uid_t caller,
 	};
 
 	for (size_t i = 0; i < patterns->count; i++) {
-		if (declare_dynamic(&patterns->items[i], caller, error)) {
+		if (declare_dynamic(&patterns->items[i], caller, shortfalls,
+				    error)) {
 			tm_error_word(error, patterns->items[i].text);
 			return NULL;
 		}
