@@ -11,9 +11,11 @@
 #include "mutex.h"
 #include "notice.h"
 #include "rules.h"
+#include "sampler.h"
 #include "session.h"
 #include "store.h"
 #include "type.h"
+#include "ustack.h"
 
 static struct tm_channel *channel_of(const struct tm_sink *sink)
 {
@@ -71,11 +73,38 @@ static noinline void store_with_context(struct tm_channel *channel,
 	      tm_context_fill(&channel->context, context, probes));
 }
 
+static void lose_here(struct tm_channel *channel)
+{
+	struct tm_ring *ring = ring_here(channel);
+
+	if (ring)
+		tm_ring_lose(ring);
+}
+
+/* A user stack is too large for the kernel's. */
+static noinline void store_with_ustack(struct tm_channel *channel,
+				       const struct tm_hit *hit,
+				       const struct module *probes)
+{
+	void *context = tm_scratch_take(TM_CONTEXT_MAX_SIZE + TM_USTACK_ROOM);
+	void *end;
+
+	if (!context)
+		return lose_here(channel);
+	end = context + tm_context_fill(&channel->context, context, probes);
+	end = tm_ustack_put(end, channel->session->maps, NULL,
+			    channel->dwarf ? TM_REACH_DWARF : TM_REACH_LIBRARY);
+	store(channel, hit, context, end - context);
+	tm_scratch_return(context);
+}
+
 static void record(struct tm_channel *channel, const struct tm_hit *hit,
 		   const struct module *probes)
 {
 	if (tm_context_is_empty(&channel->context))
 		store(channel, hit, NULL, 0);
+	else if (channel->context.which & TM_CONTEXT_USTACK)
+		store_with_ustack(channel, hit, probes);
 	else
 		store_with_context(channel, hit, probes);
 }
@@ -87,10 +116,7 @@ static void deliver(const struct tm_sink *sink, const struct tm_hit *hit)
 
 static void lose(const struct tm_sink *sink)
 {
-	struct tm_ring *ring = ring_here(channel_of(sink));
-
-	if (ring)
-		tm_ring_lose(ring);
+	lose_here(channel_of(sink));
 }
 
 /* Puts a type into the log, and holds its id for as long as records may. */
@@ -345,6 +371,28 @@ static int announce(struct tm_channel *channel)
 			     channel->context.descriptor);
 }
 
+static int add_stacks(struct tm_channel *channel,
+		      const struct tm_channel_spec *spec)
+{
+	bool own =
+		spec->stacks.sample_hz || spec->stacks.flags & TM_STACKS_BLOCKS;
+	struct tm_sampler *sampler;
+	int err;
+
+	if (!own && !(spec->context.which & TM_CONTEXT_USTACK))
+		return 0;
+	channel->dwarf = spec->stacks.flags & TM_STACKS_DWARF;
+	err = tm_session_need_maps(channel->session, spec->store);
+	if (err || !own)
+		return err;
+	sampler = tm_sampler_create(&channel->subscriber,
+				    channel->session->maps, &spec->stacks);
+	if (IS_ERR(sampler))
+		return PTR_ERR(sampler);
+	channel->sampler = sampler;
+	return 0;
+}
+
 struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 				     const struct tm_channel_spec *spec,
 				     struct netlink_ext_ack *extack)
@@ -377,6 +425,7 @@ struct tm_channel *tm_channel_create(struct tm_session *session, u32 id,
 			extack,
 			"memory is short, or too fragmented for sub-buffers of this size");
 	err = err ?: tm_context_init(&channel->context, &spec->context, extack);
+	err = err ?: add_stacks(channel, spec);
 	err = err ?: announce(channel);
 	if (!err && session->follow)
 		err = tm_channel_expect_strangers(channel);
@@ -400,6 +449,7 @@ void tm_channel_close(struct tm_channel *channel)
 	tm_hotplug_remove(&channel->hotplug);
 	tm_rules_free(&channel->subscriber.rules);
 	tm_context_destroy(&channel->context);
+	tm_sampler_destroy(channel->sampler);
 	xa_for_each(&channel->types, id, type)
 		tm_type_put(type);
 	xa_destroy(&channel->types);

@@ -15,12 +15,16 @@ struct tm_channel_spec {
 	u32 subbuf_size;
 	u32 subbuf_count;
 	struct tm_context_spec context;
+	struct tm_stacks_spec stacks;
+	const char *store; /* the path of a TM_CODE_STORE; or NULL */
 };
 
 struct tm_channel {
 	struct tm_ring *__percpu *rings; /* tm_no_ring until the CPU has one */
 	struct tm_context context;
 	struct tm_subscriber subscriber;
+	struct tm_sampler *sampler; /* or NULL */
+	bool dwarf; /* as TM_STACKS_DWARF */
 	struct tm_session *session;
 	u32 id;
 	u32 subbuf_size;

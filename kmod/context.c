@@ -10,6 +10,7 @@
 #include "context.h"
 #include "counter.h"
 #include "type.h"
+#include "ustack.h"
 
 static const struct tm_field_spec known_fields[] = {
 	{ "tid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
@@ -71,8 +72,10 @@ void *tm_context_put_rare(void *at, u32 which)
 }
 
 /*
- * Fills at most TM_CONTEXT_MAX_SIZE bytes. The stack leaves out the module of the
- * event's probe, if one is given. Context: The writer's.
+ * Fills at most TM_CONTEXT_MAX_SIZE bytes, with all but a user stack. The kernel's
+ * leaves out the module of the event's probe, if one is given.
+ *
+ * Context: The writer's.
  */
 unsigned int tm_context_fill(const struct tm_context *context, void *buffer,
 			     const struct module *probes)
@@ -89,7 +92,8 @@ unsigned int tm_context_fill(const struct tm_context *context, void *buffer,
 
 static struct tm_descriptor *describe(const struct tm_context_spec *spec)
 {
-	struct tm_field_spec fields[ARRAY_SIZE(known_fields) + TM_MAX_COUNTERS];
+	struct tm_field_spec fields[ARRAY_SIZE(known_fields) + TM_MAX_COUNTERS +
+				    TM_USTACK_NR_FIELDS];
 	struct tm_event event = {
 		.name = "tracemark:context",
 		.source = TM_SOURCE_TRACER,
@@ -104,6 +108,9 @@ static struct tm_descriptor *describe(const struct tm_context_spec *spec)
 		fields[event.nr_fields++] =
 			(struct tm_field_spec){ spec->counters[i].field,
 						TM_FIELD_INT, 8 };
+	for (i = 0; spec->which & TM_CONTEXT_USTACK && i < TM_USTACK_NR_FIELDS;
+	     i++)
+		fields[event.nr_fields++] = tm_ustack_fields[i];
 	return tm_descriptor_build(&event);
 }
 

@@ -36,7 +36,8 @@ static inline bool tm_context_is_empty(const struct tm_context *context)
 /* Whether it has one size, and reading it can fire no event */
 static inline bool tm_context_is_fixed(const struct tm_context *context)
 {
-	return !(context->which & TM_CONTEXT_STACK) && !context->nr_counters;
+	return !(context->which & (TM_CONTEXT_STACK | TM_CONTEXT_USTACK)) &&
+	       !context->nr_counters;
 }
 
 static __always_inline size_t tm_context_fixed_size(u32 which)

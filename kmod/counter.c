@@ -13,6 +13,8 @@
 struct tm_counter {
 	struct perf_event *__percpu *events;
 	struct perf_event_attr attr;
+	perf_overflow_handler_t handler;
+	void *data; /* the handler's */
 	struct tm_hotplug hotplug;
 	struct work_struct revive;
 };
@@ -50,8 +52,8 @@ static int count_on(struct tm_counter *counter, int cpu)
 
 	if (dead && READ_ONCE(dead->state) > PERF_EVENT_STATE_OFF)
 		return 0;
-	event = perf_event_create_kernel_counter(&counter->attr, cpu, NULL,
-						 NULL, NULL);
+	event = perf_event_create_kernel_counter(
+		&counter->attr, cpu, NULL, counter->handler, counter->data);
 	if (IS_ERR(event))
 		return cpu_online(cpu) ? PTR_ERR(event) : 0;
 
@@ -105,16 +107,11 @@ static void release(struct tm_counter *counter)
 	kfree(counter);
 }
 
-struct tm_counter *tm_counter_create(const struct tm_counter_spec *spec)
+struct tm_counter *tm_counter_open(const struct perf_event_attr *attr,
+				   perf_overflow_handler_t handler, void *data)
 {
 	struct tm_counter *counter;
 	int err;
-
-	/* Other types need more attributes, or count events of their own. */
-	if (spec->type != PERF_TYPE_HARDWARE &&
-	    spec->type != PERF_TYPE_SOFTWARE &&
-	    spec->type != PERF_TYPE_HW_CACHE && spec->type != PERF_TYPE_RAW)
-		return ERR_PTR(-EOPNOTSUPP);
 
 	counter = kzalloc(sizeof(*counter), GFP_KERNEL);
 	if (!counter)
@@ -124,10 +121,11 @@ struct tm_counter *tm_counter_create(const struct tm_counter_spec *spec)
 		kfree(counter);
 		return ERR_PTR(-ENOMEM);
 	}
+	counter->attr = *attr;
 	counter->attr.size = sizeof(counter->attr);
-	counter->attr.type = spec->type;
-	counter->attr.config = spec->config;
 	counter->attr.pinned = 1;
+	counter->handler = handler;
+	counter->data = data;
 	INIT_WORK(&counter->revive, revive);
 
 	err = count_everywhere(counter);
@@ -140,6 +138,19 @@ struct tm_counter *tm_counter_create(const struct tm_counter_spec *spec)
 	/* For a CPU that came in between */
 	queue_work(system_dfl_wq, &counter->revive);
 	return counter;
+}
+
+struct tm_counter *tm_counter_create(const struct tm_counter_spec *spec)
+{
+	const struct perf_event_attr attr = { .type = spec->type,
+					      .config = spec->config };
+
+	/* Other types need more attributes, or count events of their own. */
+	if (spec->type != PERF_TYPE_HARDWARE &&
+	    spec->type != PERF_TYPE_SOFTWARE &&
+	    spec->type != PERF_TYPE_HW_CACHE && spec->type != PERF_TYPE_RAW)
+		return ERR_PTR(-EOPNOTSUPP);
+	return tm_counter_open(&attr, NULL, NULL);
 }
 
 /* No writer can reach it any more. */

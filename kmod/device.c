@@ -9,6 +9,7 @@
 #include "channel.h"
 #include "device.h"
 #include "lockdown.h"
+#include "maps.h"
 #include "mutex.h"
 #include "reserved.h"
 #include "session.h"
@@ -145,10 +146,13 @@ static int device_release(struct inode *inode, struct file *file)
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
+	struct binding *binding = file->private_data;
 	struct tm_stream *stream = stream_of(file);
 
 	if (cmd == TM_IOC_BIND)
-		return bind(file->private_data, (void __user *)arg);
+		return bind(binding, (void __user *)arg);
+	if (cmd == TM_IOC_TAKE_CODE && kind_of(file) == TM_BIND_LOG)
+		return tm_maps_take(binding->session, (void __user *)arg);
 	if (stream)
 		return tm_stream_ioctl(stream, file, cmd, (void __user *)arg);
 	return _IOC_TYPE(cmd) == TM_IOC_TYPE ? -ENOTCONN : -ENOTTY;

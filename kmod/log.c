@@ -4,7 +4,6 @@
 #include <linux/uaccess.h>
 
 #include "log.h"
-#include "mutex.h"
 #include "notice.h"
 
 #define PIECE_SIZE ((u32)(TM_BLOCK_ALIGN - sizeof(struct tm_block)))
@@ -13,6 +12,7 @@
 void tm_log_init(struct tm_log *log, const struct tm_arena *arena)
 {
 	log->arena = arena;
+	mutex_init(&log->lock);
 	xa_init(&log->pieces);
 }
 
@@ -82,13 +82,14 @@ int tm_log_append(struct tm_log *log, enum tm_log_type type, u32 channel,
 		.type = type,
 		.channel = channel,
 	};
-	u32 body = log->size + sizeof(entry);
+	u32 body;
 	int err;
 
-	lockdep_assert_held(&tm_mutex);
+	mutex_lock(&log->lock);
+	body = log->size + sizeof(entry);
 	err = grow(log, log->size + entry.size);
 	if (err)
-		return err;
+		goto unlock;
 
 	entry.crc = tm_checksum(0, (void *)&entry + sizeof(entry.crc),
 				sizeof(entry) - sizeof(entry.crc));
@@ -104,7 +105,9 @@ int tm_log_append(struct tm_log *log, enum tm_log_type type, u32 channel,
 	/* Pairs with the acquire in tm_log_size(). */
 	smp_store_release(&log->size, log->size + entry.size);
 	tm_notify();
-	return 0;
+unlock:
+	mutex_unlock(&log->lock);
+	return err;
 }
 
 u32 tm_log_size(const struct tm_log *log)

@@ -3,6 +3,7 @@
 #ifndef _TM_LOG_H
 #define _TM_LOG_H
 
+#include <linux/mutex.h>
 #include <linux/xarray.h>
 
 #include "block.h"
@@ -10,7 +11,8 @@
 struct tm_log {
 	const struct tm_arena *arena;
 	struct xarray pieces;
-	u32 size; /* appended under tm_mutex, read without */
+	struct mutex lock; /* for appending; any task that maps code may */
+	u32 size; /* read without the lock */
 };
 
 void tm_log_init(struct tm_log *log, const struct tm_arena *arena);

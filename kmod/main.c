@@ -13,6 +13,7 @@
 #include "device.h"
 #include "drift.h"
 #include "emit.h"
+#include "maps_watch.h"
 #include "marker.h"
 #include "netlink.h"
 #include "reserved.h"
@@ -32,6 +33,7 @@ static const struct {
 	{ tm_emit_init, tm_emit_exit },
 	{ NULL, tm_attach_exit },
 	{ NULL, tm_subscriber_exit },
+	{ NULL, tm_maps_watch_exit },
 	{ tm_marker_init, tm_marker_exit },
 	{ tm_crash_init, tm_crash_exit },
 	{ tm_debugfs_init, tm_debugfs_exit },

@@ -27,6 +27,7 @@ static const struct nla_policy policy[__TM_A_END] = {
 		NLA_POLICY_RANGE(NLA_U32, TM_MIN_SUBBUFS, TM_MAX_SUBBUFS),
 	[TM_A_CONTEXTS] = NLA_POLICY_MASK(NLA_U32, TM_CONTEXT_ALL),
 	[TM_A_COUNTER] = NLA_POLICY_EXACT_LEN(sizeof(struct tm_counter_spec)),
+	[TM_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct tm_stacks_spec)),
 	[TM_A_RULE] = { .type = NLA_BINARY },
 	[TM_A_PID] = { .type = NLA_U32 },
 	[TM_A_CGROUP] = { .type = NLA_NUL_STRING, .len = TM_MAX_TEXT - 1 },

@@ -152,6 +152,20 @@ static int get_counters(const struct tm_request *request,
 	return 0;
 }
 
+static int get_stacks(const struct tm_request *request,
+		      struct tm_stacks_spec *stacks)
+{
+	if (request->attrs[TM_A_STACKS])
+		nla_memcpy(stacks, request->attrs[TM_A_STACKS],
+			   sizeof(*stacks));
+	if (stacks->sample_hz <= TM_MAX_SAMPLE_HZ &&
+	    !(stacks->flags & ~(TM_STACKS_BLOCKS | TM_STACKS_DWARF)))
+		return 0;
+	NL_SET_ERR_MSG(request->extack,
+		       "the stacks have unknown flags, or too high a rate");
+	return -EINVAL;
+}
+
 int tm_do_channel_add(struct tm_request *request)
 {
 	struct tm_channel_spec spec = {
@@ -159,9 +173,11 @@ int tm_do_channel_add(struct tm_request *request)
 		.subbuf_size = tm_request_u32(request, TM_A_SUBBUF_SIZE),
 		.subbuf_count = tm_request_u32(request, TM_A_SUBBUF_COUNT),
 		.context.which = tm_request_u32(request, TM_A_CONTEXTS),
+		.store = tm_request_string(request, TM_A_TEXT),
 	};
 	struct tm_channel *channel;
-	int err = get_counters(request, &spec.context);
+	int err = get_counters(request, &spec.context) ?:
+			  get_stacks(request, &spec.stacks);
 
 	if (err)
 		return err;
@@ -246,8 +262,9 @@ int tm_do_follow(struct tm_request *request)
 			       "the session needs a channel first");
 		return -EINVAL;
 	}
-	return tm_session_follow_cgroup(
-		session, tm_request_string(request, TM_A_CGROUP), request->extack);
+	return tm_session_follow_cgroup(session,
+					tm_request_string(request, TM_A_CGROUP),
+					request->extack);
 }
 
 int tm_do_event_declare(struct tm_request *request)
@@ -273,7 +290,8 @@ int tm_do_mark(struct tm_request *request)
 	author = request->attrs[TM_A_PID] ?
 			 get_process(tm_request_u32(request, TM_A_PID)) :
 			 get_task_struct(current);
-	err = tm_channel_mark(channel, tm_request_string(request, TM_A_TEXT), author);
+	err = tm_channel_mark(channel, tm_request_string(request, TM_A_TEXT),
+			      author);
 	if (author)
 		put_task_struct(author);
 	return err;
@@ -304,7 +322,8 @@ int tm_do_trigger_add(struct tm_request *request)
 	LIST_HEAD(rules);
 	int err;
 
-	strscpy(spec.key, tm_request_string(request, TM_A_KEY), sizeof(spec.key));
+	strscpy(spec.key, tm_request_string(request, TM_A_KEY),
+		sizeof(spec.key));
 	strscpy(spec.end_key, tm_request_string(request, TM_A_END_KEY),
 		sizeof(spec.end_key));
 	strscpy(spec.cancel_key, tm_request_string(request, TM_A_CANCEL_KEY),

@@ -12,6 +12,7 @@
 #include "drift.h"
 #include "follow.h"
 #include "lockdown.h"
+#include "maps.h"
 #include "membership.h"
 #include "mutex.h"
 #include "notice.h"
@@ -116,6 +117,7 @@ static void release(struct kref *users)
 
 	tm_for_each_channel(channel, i, session)
 		tm_channel_free(channel);
+	tm_maps_free(session->maps);
 	tm_log_destroy(&session->log);
 	tm_pages_free(session->block, sizeof(*session->block));
 	kvfree(session->note);
@@ -184,6 +186,7 @@ void tm_session_arm(struct tm_session *session, bool armed)
 	struct tm_channel *channel;
 	unsigned int i;
 
+	tm_maps_arm(session->maps, armed);
 	/* Disarmed first and armed last, a trigger never acts on half a session. */
 	if (!armed)
 		tm_triggers_arm(session, false);
@@ -214,6 +217,7 @@ void tm_session_destroy(struct tm_session *session)
 	tm_tables_destroy(session);
 	tm_session_enter(session, TM_STATE_STOPPED);
 	tm_session_arm(session, false);
+	tm_maps_close(session->maps);
 	tm_subscribers_settle();
 
 	WRITE_ONCE(session->destroyed, true);
@@ -306,6 +310,15 @@ struct tm_channel *tm_session_add_channel(struct tm_session *session,
 	return channel;
 }
 
+int tm_session_need_maps(struct tm_session *session, const char *store)
+{
+	struct tm_maps *maps = session->maps ?: tm_maps_create(session, store);
+
+	/* Pairs with the acquire in tm_maps_take(). */
+	smp_store_release(&session->maps, maps);
+	return maps ? 0 : -ENOMEM;
+}
+
 int tm_session_follow(struct tm_session *session,
 		      struct task_struct **processes, unsigned int count)
 {
@@ -333,6 +346,7 @@ int tm_session_follow(struct tm_session *session,
 		tm_follow_add(follow, processes[i]);
 	/* Pairs with the dependent reads in membership.c. */
 	smp_store_release(&session->follow, follow);
+	tm_maps_scan(session->maps);
 	tm_subscribers_reroute(session);
 	return 0;
 }

@@ -94,6 +94,10 @@ static struct tm_sink *alloc_sink(const struct tm_descriptor *descriptor)
 static const struct tm_rule *rule_for(const struct tm_subscriber *subscriber,
 				      const struct tm_event *event)
 {
+	static const struct tm_rule no_filter;
+
+	if (event->source == TM_SOURCE_TRACER)
+		return &no_filter;
 	return tm_rules_match(&subscriber->rules, tm_type_name(event->type),
 			      event->source);
 }
@@ -282,8 +286,8 @@ static void reconcile(struct tm_subscriber *subscriber, struct tm_event *event)
 
 static void reconcile_all(struct tm_subscriber *subscriber)
 {
+	struct tm_event *event, *const *own;
 	struct tm_sink *sink, *next;
-	struct tm_event *event;
 	enum tm_source source;
 	unsigned long index;
 
@@ -297,6 +301,8 @@ static void reconcile_all(struct tm_subscriber *subscriber)
 
 	subscriber->nr_failed = 0;
 	subscriber->generation++;
+	for (own = subscriber->own; own && *own; own++)
+		reconcile(subscriber, *own);
 	for (source = 0; source < __TM_SOURCE_END; source++) {
 		xa_for_each(&tm_events, index, event) {
 			if (event->source == source && !event->entry)

@@ -39,6 +39,8 @@ struct tm_subscriber {
 
 	struct list_head armed; /* empty while it wants nothing */
 	struct list_head rules;
+	/* Unlisted events that it gets whatever its rules, up to a NULL; or NULL */
+	struct tm_event *const *own;
 	struct list_head sinks;
 	u32 nr_sinks;
 	u32 nr_failed;
