@@ -42,7 +42,8 @@ add_layer(spec PACKAGES glib-2.0 json-c)
 add_layer(host USES spec PACKAGES glib-2.0 libkmod libmnl)
 add_layer(libctl USES spec host)
 add_layer(trace USES spec host
-  PACKAGES babeltrace2 glib-2.0 libelf libkdumpfile libzstd zlib)
+  PACKAGES babeltrace2 glib-2.0 libdw libelf libkdumpfile libzstd zlib
+  LIBRARIES iberty)
 add_layer(analysis USES spec trace PACKAGES glib-2.0)
 add_layer(program USES spec PACKAGES glib-2.0 libdw libelf)
 add_layer(daemon USES spec host trace program

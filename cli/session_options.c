@@ -31,6 +31,16 @@ static const struct {
 	[TM_TYPE_PIDS] = { "PID", CLI_PIDS },
 };
 
+static const char *placeholder_of(const struct tm_setting *setting)
+{
+	if (setting->bare)
+		return g_strjoinv("|", (char **)setting->choices);
+	if (setting->unit)
+		return g_ascii_strup(setting->unit, -1);
+	return types[setting->type].placeholder ?:
+		       g_ascii_strup(setting->member, -1);
+}
+
 struct poptOption cli_settings_options(enum tm_scope scope, const char *heading)
 {
 	static struct poptOption table[TM_NR_SETTINGS + 2];
@@ -52,10 +62,10 @@ struct poptOption cli_settings_options(enum tm_scope scope, const char *heading)
 			next->argInfo = POPT_ARG_ARGV;
 			next->arg = &given[id].words;
 			next->val = types[setting->type].value;
-			next->argDescrip =
-				types[setting->type].placeholder ?:
-					g_ascii_strup(setting->member, -1);
+			next->argDescrip = placeholder_of(setting);
 		}
+		if (setting->bare)
+			next->argInfo |= POPT_ARGFLAG_OPTIONAL;
 		next++;
 	}
 	if (scope & tm_setting_table[TM_SETTING_events].scopes)

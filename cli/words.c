@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Joins a split value, whose rest would pass for a session's name or a command. */
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -84,6 +85,20 @@ const char *cli_plain_spaces(const char *text)
 	return copy;
 }
 
+/*
+ * An option that need have no value lists its choices as "fp|dwarf". popt would give
+ * it any next word, even a command, so unless that is a choice it gets the first.
+ */
+static const char *complete_bare(const struct poptOption *option,
+				 const char *word, const char *next)
+{
+	g_auto(GStrv) choices = g_strsplit(option->argDescrip, "|", 0);
+
+	if (next && g_strv_contains((const char *const *)choices, next))
+		return word;
+	return g_strconcat(word, "=", choices[0], NULL);
+}
+
 int cli_rejoin_values(int argc, const char **argv,
 		      const struct poptOption *options, bool has_command)
 {
@@ -97,6 +112,13 @@ int cli_rejoin_values(int argc, const char **argv,
 		option = is_option(argv[i]) ? find(options, argv[i]) : NULL;
 		if (!option || !(option->argInfo & POPT_ARG_MASK))
 			continue;
+		if (option->argInfo & POPT_ARGFLAG_OPTIONAL && !equals) {
+			argv[i] = complete_bare(option, argv[i],
+						i + 1 < argc ? argv[i + 1] :
+							       NULL);
+			i += !strchr(argv[i], '=');
+			continue;
+		}
 		i += !equals;
 		while (i + 1 < argc && *argv[i + 1] &&
 		       !is_option(argv[i + 1]) &&

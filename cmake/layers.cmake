@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Builds each folder of user space against only what it may use.
 
-# add_layer(FOLDER [USES FOLDER...] [PACKAGES NAME...])
+# add_layer(FOLDER [USES FOLDER...] [PACKAGES NAME...] [LIBRARIES NAME...])
 #
 # Compiles every source below FOLDER into FOLDER_objects, and makes the archive
 # FOLDER of them. The sources can include the headers of FOLDER, of the folders
-# in USES, and of those folders' packages and their own.
+# in USES, and of those folders' packages and their own. LIBRARIES are those
+# that pkg-config does not know.
 function(add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PACKAGES")
-  set(needs ${layer_USES} Threads::Threads m)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PACKAGES;LIBRARIES")
+  set(needs ${layer_USES} ${layer_LIBRARIES} Threads::Threads m)
   if(layer_PACKAGES)
     pkg_check_modules(${folder}_packages REQUIRED IMPORTED_TARGET
       ${layer_PACKAGES})

@@ -20,6 +20,7 @@ static const struct {
 	{ "pidns", "pid_ns", TM_CONTEXT_PIDNS },
 	{ "irq_state", "", TM_CONTEXT_IRQ_STATE },
 	{ "stack", "callstack_kernel", TM_CONTEXT_STACK },
+	{ "ustack", "callstack_user", TM_CONTEXT_USTACK },
 };
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "filter.h"
 #include "pattern.h"
@@ -180,6 +181,17 @@ int tm_setting_check(const struct tm_setting *setting,
 	}
 }
 
+/* The length of a text without the setting's unit */
+static size_t without_unit(const struct tm_setting *setting, const char *text)
+{
+	size_t length = strlen(text), unit = strlen(setting->unit ?: "");
+
+	if (!unit || length <= unit ||
+	    strcasecmp(text + length - unit, setting->unit) != 0)
+		return length;
+	return length - unit - (text[length - unit - 1] == ' ');
+}
+
 static int parse_number(const struct tm_setting *setting, const char *text,
 			struct json_object *object, struct tm_error *error)
 {
@@ -191,8 +203,10 @@ static int parse_number(const struct tm_setting *setting, const char *text,
 	else if (setting->type == TM_TYPE_TIME)
 		ret = tm_parse_time(text, &number, error);
 	else
-		ret = tm_parse_count(text, 0, setting->max ?: INT64_MAX,
-				     &number, error);
+		ret = tm_parse_count(
+			strndupa(text,
+				 MIN(without_unit(setting, text), TM_MAX_TEXT)),
+			0, setting->max ?: INT64_MAX, &number, error);
 	if (number || setting->zero)
 		tm_object_set_number(object, tm_setting_key(setting), number);
 	return ret;

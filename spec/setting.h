@@ -39,6 +39,11 @@ enum tm_trait {
 	TM_HAS_LATENCY = 0x40,
 };
 
+enum tm_unwinding {
+	TM_UNWIND_FP,
+	TM_UNWIND_DWARF,
+};
+
 enum tm_setting_type {
 	TM_TYPE_FLAG,
 	TM_TYPE_CHOICE,
@@ -68,6 +73,7 @@ struct tm_setting {
 	const char *help;
 	const char *choices[4];
 	const char *conflict; /* the error if it lacks what it needs */
+	const char *unit; /* of a count; people may type it after the number */
 	uint64_t min;
 	uint64_t max; /* of a number, or of a text's length; 0 for no limit */
 	enum tm_setting_type type;
@@ -77,6 +83,7 @@ struct tm_setting {
 	enum tm_scope parts;
 	char letter; /* of its short option */
 	bool zero; /* 0 is a value; otherwise it stands for the default */
+	bool bare; /* its option alone means the first choice */
 	bool root; /* only root may give it */
 	bool once; /* it acts at creation, and the session does not keep it */
 };

@@ -47,6 +47,13 @@ SETTING(children, "children", FLAG, TM_IN_SESSION | TM_IN_FOLLOW,
 	.conflict = "--children is about the processes of --pid; add --pid")
 SETTING(all_calls, "all-calls", FLAG, TM_IN_SESSION,
 	.help = "record the daemon's own system calls too", .root = true)
+SETTING(stacks, "stacks", CHOICE, TM_IN_SESSION,
+	.help = "record stacks at CPU samples and where tasks block; dwarf needs no frame pointers",
+	.choices = { [TM_UNWIND_FP] = "fp", [TM_UNWIND_DWARF] = "dwarf" },
+	.bare = true)
+SETTING(sample_hz, "sample", COUNT, TM_IN_SESSION,
+	.help = "sample each CPU's stack so often a second (99 with --stacks)",
+	.max = TM_MAX_SAMPLE_HZ, .zero = true, .unit = "Hz")
 SETTING(rotate_size, "rotate-size", SIZE, TM_IN_SESSION,
 	.help = "begin a new chunk at this size", .needs = TM_STREAMS,
 	.conflict = "a flight session writes only snapshots, and does not rotate; drop --rotate-size")
@@ -69,7 +76,7 @@ SETTING(subbuf_size, "subbuf-size", SIZE, TM_IN_SESSION | TM_IN_CHANNEL,
 	.help = "the pieces in which it is written out",
 	.max = TM_MAX_SUBBUF_SIZE)
 SETTING(contexts, "context", CONTEXTS, TM_IN_SESSION | TM_IN_CHANNEL,
-	.help = "add to each event: tid, pid, comm, uid, cgroup, pidns, irq_state, stack, or a counter",
+	.help = "add to each event: tid, pid, comm, uid, cgroup, pidns, irq_state, stack, ustack, or a counter",
 	.max = 255)
 SETTING(events, "events", EVENTS, TM_IN_SESSION | TM_IN_CHANNEL | TM_IN_RULE,
 	.letter = 'e', .help = "record these, such as sched,mydrv:*",

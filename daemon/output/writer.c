@@ -182,5 +182,8 @@ int writer_complete(struct writer *writer, struct tm_error *error)
 
 	while (!err && writer_extras_step(writer))
 		;
+	if (!err)
+		code_store_share(writer->code, writer->user,
+				 writer->output->dir);
 	return err;
 }

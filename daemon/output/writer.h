@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "ctf/clock.h"
+#include "output/code.h"
 #include "output/extras.h"
 #include "output/output.h"
 
@@ -17,6 +18,7 @@ struct writer {
 	const struct identity *user;
 	const struct tm_log *log;
 	struct extras extras;
+	struct code_store *code; /* the caller's to set; or NULL */
 
 	FILE *metadata;
 	char *text;

@@ -10,6 +10,7 @@
 #include "session/channel.h"
 #include "session/enable.h"
 #include "session/note.h"
+#include "session/stacks.h"
 #include "session/table.h"
 #include "units.h"
 
@@ -106,6 +107,7 @@ static int request_channel(struct session *session, const char *name,
 	kernel_put_u32(request, TM_A_SUBBUF_COUNT,
 		       layout->buffer / layout->subbuf);
 	kernel_put_u32(request, TM_A_CONTEXTS, layout->contexts.bits);
+	stacks_put(request, session, layout->contexts.bits);
 	for (unsigned int i = 0; i < layout->contexts.nr_counters; i++)
 		kernel_put(request, TM_A_COUNTER, &layout->contexts.counters[i],
 			   sizeof(layout->contexts.counters[i]));
@@ -197,6 +199,7 @@ int channel_add(struct session *session, const struct tm_settings *keys,
 	int err = tm_judge_channel(session->settings, keys, error) ?:
 			  choose_contexts(&layout.contexts, keys, error);
 
+	err = err ?: stacks_check(session, error);
 	/* A channel cannot be removed, so one that joins a session must not fail late. */
 	for (guint i = 0; !err && session->ready && i < keys->rules->len; i++)
 		err = enable_try(session, keys->rules->pdata[i], error);

@@ -139,6 +139,9 @@ int drain_open(struct session *session, struct tm_error *error)
 	struct tm_anchor now;
 	int err = drain->writer ? 0 : open_trace(session, error);
 
+	/* A channel with user stacks can join a trace that is open. */
+	if (!err)
+		drain->writer->code = session->code;
 	if (err || !drain->state_due)
 		return err;
 	err = session_now(session, &now, error) ?:

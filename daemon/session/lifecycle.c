@@ -106,6 +106,7 @@ int lifecycle_destroy(struct session *session, struct tm_error *error)
 	/* Forgotten, it would keep its buffers, outside its owner's quota. */
 	if (err && err != -ENOENT)
 		return err;
+	code_store_remove(g_steal_pointer(&session->code));
 	/* A flight session that never had a snapshot leaves nothing behind. */
 	if (session->made_folders)
 		session->output->unclaim(&session->owner, session->location, -1,

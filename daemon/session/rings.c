@@ -7,6 +7,7 @@
 #include "output/files.h"
 #include "session/note.h"
 #include "session/rings.h"
+#include "session/stacks.h"
 #include "session/table.h"
 
 static void list_rings(const struct kernel_reply *reply, void *list)
@@ -90,6 +91,8 @@ int session_refresh(struct session *session, struct tm_error *error)
 	int err = kernel_get_session(session->id, &session->kernel, error);
 
 	err = err ?: session_read_log(session, error);
+	if (!err)
+		stacks_heed(session);
 	return err ?: rings_open(session, error);
 }
 

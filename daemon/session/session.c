@@ -45,6 +45,7 @@ void session_close_files(struct session *session)
 	conduit_release(&session->drain.conduit);
 	close_fd(&session->log_fd);
 	extras_source_release(&session->extras);
+	g_clear_pointer(&session->code, code_store_free);
 }
 
 struct session *session_get(struct session *session)

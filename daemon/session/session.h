@@ -81,6 +81,7 @@ struct session {
 	GPtrArray *rings;
 	json_object *noted_bases; /* for rings that are yet to be opened */
 	struct extras_source extras;
+	struct code_store *code; /* NULL without user stacks */
 	struct drain drain;
 	gint64 retry_at; /* 0 unless the output is failing */
 	gint64 retry_delay;

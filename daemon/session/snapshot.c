@@ -239,6 +239,7 @@ static int write_to(struct session *session, struct snapshot *snapshot,
 
 	if (!writer)
 		return -error->code;
+	writer->code = session->code;
 	snapshot->path = g_strdup(writer->output->path);
 	return write_trace(session, snapshot, writer, error);
 }

@@ -30,7 +30,7 @@ I386_PACKAGES = (
     "babeltrace2 libbabeltrace2-dev libbpf-dev libc6-dev libcmocka-dev "
     "libelf-dev libglib2.0-dev libjson-c-dev libkdumpfile-dev libkmod-dev "
     "libmnl-dev libpopt-dev libtraceevent-dev libtracefs-dev liburcu-dev "
-    "libdw-dev libsqlite3-dev libzstd-dev"
+    "libdw-dev libiberty-dev libsqlite3-dev libzstd-dev"
 )
 
 

@@ -173,6 +173,15 @@ static int add_shortfall(struct tm_log *log, const char *text, size_t size)
 	return KEEP;
 }
 
+static int add_code(struct tm_log *log, const struct tm_log_code *code,
+		    size_t size)
+{
+	if (size <= sizeof(*code) || code->build_id_size > TM_MAX_BUILD_ID ||
+	    !memchr(code + 1, 0, size - sizeof(*code)))
+		return reject(log, "the entry of a mapped file is malformed");
+	return KEEP;
+}
+
 static int add_entry(struct tm_log *log, const struct tm_log_entry *entry)
 {
 	size_t size = entry->size - sizeof(*entry);
@@ -191,6 +200,8 @@ static int add_entry(struct tm_log *log, const struct tm_log_entry *entry)
 		return add_event(log, entry->channel, body, size);
 	if (entry->type == TM_LOG_SHORTFALL)
 		return add_shortfall(log, body, size);
+	if (entry->type == TM_LOG_CODE)
+		return add_code(log, body, size);
 	if (entry->type == TM_LOG_DRIFT && size >= sizeof(struct tm_log_drift))
 		return KEEP;
 	if (entry->type == TM_LOG_FOLLOW && size >= sizeof(uint64_t))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Writes a session's CTF 1.8 metadata, as text that only ever grows. */
+#include "ctf/code.h"
 #include "ctf/drift.h"
 #include "ctf/metadata.h"
 
@@ -327,6 +328,8 @@ void tm_metadata_append(FILE *out, const struct tm_log *log, size_t *offset)
 		if (entry->type == TM_LOG_CHANNEL)
 			tm_metadata_stream(out, entry->channel,
 					   tm_log_context(log, entry->channel));
+		else if (entry->type == TM_LOG_CODE)
+			tm_code_put(out, (const void *)(entry + 1));
 		else if (entry->type == TM_LOG_DRIFT)
 			tm_drift_put_point(out, (const void *)(entry + 1));
 		else if (entry->type == TM_LOG_EVENT)

@@ -36,6 +36,8 @@ enum tmr_event_kind {
 	TMR_EVENT_SYSCALL_EXIT,
 	TMR_EVENT_FUNCTION_ENTRY,
 	TMR_EVENT_FUNCTION_EXIT,
+	TMR_EVENT_SAMPLE, /* of a CPU's stack */
+	TMR_EVENT_BLOCK, /* the stack of a task that is about to leave its CPU */
 	TMR_EVENT_DUMP_START,
 	TMR_EVENT_TASK_STATE,
 	TMR_EVENT_OTHER_STATE,
@@ -87,6 +89,9 @@ enum tmr_key {
 	TMR_KEY_VEC,
 	TMR_KEY_RET,
 	TMR_KEY_IP,
+	TMR_KEY_STACK,
+	TMR_KEY_USTACK,
+	TMR_KEY_PERIOD,
 	TMR_NR_KEYS,
 };
 
@@ -199,6 +204,11 @@ static inline bool tmr_type_is_state(const struct tmr_event_type *type)
 	return type->kind == TMR_EVENT_DUMP_START ||
 	       type->kind == TMR_EVENT_TASK_STATE ||
 	       type->kind == TMR_EVENT_OTHER_STATE;
+}
+
+static inline bool tmr_type_is_stack(const struct tmr_event_type *type)
+{
+	return type->kind == TMR_EVENT_SAMPLE || type->kind == TMR_EVENT_BLOCK;
 }
 
 static inline bool tmr_event_is_state(const struct tmr_event *event)

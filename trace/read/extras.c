@@ -201,6 +201,11 @@ static gboolean is_missing(void *type G_GNUC_UNUSED, void *format,
 	return !format;
 }
 
+const char *tmr_extras_dir(const struct tmr_extras *extras)
+{
+	return extras->dir;
+}
+
 struct tmr_extras *tmr_extras_new(void)
 {
 	struct tmr_extras *extras = g_new0(struct tmr_extras, 1);

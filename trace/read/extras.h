@@ -26,6 +26,9 @@ const char *tmr_extras_string(struct tmr_extras *extras, uint64_t address);
 const struct tmr_format *tmr_extras_format(struct tmr_extras *extras,
 					   const struct tmr_event_type *type);
 
+/* The folder extra/ of the session's trace that is being read */
+const char *tmr_extras_dir(const struct tmr_extras *extras);
+
 /* For reader.c, which moves a session's extras along from chunk to chunk. */
 struct tmr_extras *tmr_extras_new(void);
 void tmr_extras_move(struct tmr_extras *extras, const char *trace_dir);

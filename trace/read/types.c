@@ -47,6 +47,9 @@ static const char *const key_names[TMR_NR_KEYS] = {
 	[TMR_KEY_VEC] = "vec",
 	[TMR_KEY_RET] = "ret",
 	[TMR_KEY_IP] = "ip",
+	[TMR_KEY_STACK] = "stack",
+	[TMR_KEY_USTACK] = "ustack",
+	[TMR_KEY_PERIOD] = "period",
 };
 
 /* An event has its kind only if it has the field that the kind relies on. */
@@ -72,6 +75,8 @@ static const struct {
 	{ "exit_syscall", TMR_EVENT_SYSCALL_EXIT, TMR_KEY_RET },
 	{ "function_entry", TMR_EVENT_FUNCTION_ENTRY, TMR_KEY_IP },
 	{ "function_exit", TMR_EVENT_FUNCTION_EXIT, TMR_KEY_IP },
+	{ "stack_sample", TMR_EVENT_SAMPLE, TMR_KEY_USTACK },
+	{ "stack_block", TMR_EVENT_BLOCK, TMR_KEY_USTACK },
 	{ "lttng_statedump_process_state", TMR_EVENT_TASK_STATE, TMR_KEY_TID },
 };
 

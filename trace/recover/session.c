@@ -5,6 +5,7 @@
 #include <json.h>
 #include <string.h>
 
+#include "ctf/code.h"
 #include "ctf/metadata.h"
 #include "recover/folder.h"
 #include "recover/ring.h"
@@ -220,6 +221,40 @@ static int write_metadata(const struct session *session, struct tm_error *error)
 	return tm_file_finish(file, session->folder, error);
 }
 
+/* Where the daemon saved the symbols of user stacks; or NULL */
+static const char *find_store(const struct tm_log *log)
+{
+	g_autofree char *name = tm_code_store_name(log);
+	const struct tm_log_entry *entry;
+	size_t offset = 0;
+
+	while ((entry = tm_log_next(log, &offset))) {
+		const struct tm_log_code *code = (const void *)(entry + 1);
+
+		if (entry->type == TM_LOG_CODE && code->kind == TM_CODE_STORE &&
+		    g_str_has_suffix(tm_code_path(code), name))
+			return tm_code_path(code);
+	}
+	return NULL;
+}
+
+/* On another machine there are none, and a reader looks for the files themselves. */
+static void copy_symbols(const struct session *session)
+{
+	g_autofree char *extra =
+		g_build_filename(session->folder, "extra", NULL);
+	g_autofree char *code = g_build_filename(extra, TM_CODE_FOLDER, NULL);
+	g_autofree char *from = g_build_filename(code, "kallsyms", NULL);
+	g_autofree char *to = g_build_filename(extra, "kallsyms", NULL);
+	const char *store = find_store(session->log);
+	struct tm_error error;
+
+	if (!store || g_file_test(store, G_FILE_TEST_IS_SYMLINK))
+		return;
+	tm_folder_copy(store, code, &error);
+	rename(from, to);
+}
+
 /* The metadata comes last, so that half a trace does not pass for one. */
 static int write_trace(struct session *session, struct tm_error *error)
 {
@@ -233,6 +268,7 @@ static int write_trace(struct session *session, struct tm_error *error)
 		if (status)
 			return status;
 	}
+	copy_symbols(session);
 	sum_up_rings(session);
 	return write_message(session, error)	     ?:
 		       write_summary(session, error) ?:
