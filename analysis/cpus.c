@@ -40,6 +40,8 @@ static bool proves_traced(const struct tmr_event_type *type)
 	case TMR_EVENT_SYSCALL_ENTRY:
 	case TMR_EVENT_SYSCALL_EXIT:
 	case TMR_EVENT_FUNCTION_ENTRY:
+	case TMR_EVENT_SAMPLE:
+	case TMR_EVENT_BLOCK:
 		return !type->note;
 	default:
 		return false;
@@ -221,6 +223,8 @@ static const struct tmr_field *own_tid(const struct tmr_event_type *type)
 	case TMR_EVENT_RUNNING:
 	case TMR_EVENT_FUNCTION_ENTRY:
 	case TMR_EVENT_FUNCTION_EXIT:
+	case TMR_EVENT_SAMPLE:
+	case TMR_EVENT_BLOCK:
 		return type->payload.known[TMR_KEY_TID];
 	default:
 		return NULL;
@@ -297,7 +301,10 @@ void tma_cpu_attribute(struct host *host, struct cpu *cpu,
 			task->public.traced =
 				task->public.tid && proves_traced(raw->type);
 		take_contexts(task, raw);
-		if (kind == TMR_EVENT_EXIT || kind == TMR_EVENT_RUNNING)
+		if (tmr_type_is_stack(raw->type))
+			tma_task_set_pid(task, tmr_event_int(raw, TMR_KEY_PID));
+		if (kind == TMR_EVENT_EXIT || kind == TMR_EVENT_RUNNING ||
+		    tmr_type_is_stack(raw->type))
 			tma_task_set_comm(task,
 					  tmr_event_text(raw, TMR_KEY_COMM));
 		if (kind == TMR_EVENT_RUNNING)

@@ -94,6 +94,9 @@ static void track(struct tma_model *model, struct host *host, struct cpu *cpu)
 	case TMR_EVENT_EXEC:
 		tma_life_exec(host, cpu, event);
 		break;
+	case TMR_EVENT_BLOCK:
+		tma_stack_block(host, event);
+		break;
 	case TMR_EVENT_RENAME:
 		tma_tasks_rename(host, cpu, event);
 		break;
@@ -208,6 +211,7 @@ static void free_host(void *data)
 	g_hash_table_destroy(host->tasks);
 	g_hash_table_destroy(host->handlers);
 	tma_marked_free(host->marked);
+	tma_stacks_free(host->stacks);
 	g_hash_table_destroy(host->gaps);
 	g_free(host);
 }

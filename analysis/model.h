@@ -30,6 +30,7 @@
 #define TMA_CALL_NOTES 3
 
 struct tma_model;
+struct tma_stack;
 
 struct tma_host {
 	const struct tmr_host *raw;
@@ -91,6 +92,8 @@ struct tma_span {
 	bool has_begin, has_end;
 	/* The event that begins a call or a handler, or else ends the call */
 	const struct tmr_event_type *type;
+	/* Off a CPU: where the task blocked, or NULL. It lasts as the model. */
+	const struct tma_stack *stack;
 
 	union {
 		struct {

@@ -43,6 +43,8 @@ static void end_phase(struct task *task, int64_t time_ns, bool has_end)
 	else if (span->kind == TMA_SLEEP &&
 		 !host_saw(host, ASPECT_WAKES, span->begin_ns))
 		span->kind = TMA_OFF_CPU;
+	if (span->kind == TMA_UNKNOWN)
+		span->stack = NULL;
 	if (task->cpu)
 		task->cpu->current = NULL;
 	task->cpu = NULL;
@@ -119,11 +121,17 @@ void tma_phase_run(struct task *task, struct cpu *cpu, int64_t time_ns,
 void tma_phase_leave(struct task *task, struct cpu *cpu, int64_t time_ns,
 		     char state)
 {
+	const struct tma_stack *stack = g_steal_pointer(&task->blocked_at);
+
+	/* One from before this stay belongs to a switch that is missing. */
+	if (task->blocked_ns < task->span.begin_ns)
+		stack = NULL;
 	task->span.stay.end_state = state;
 	end_phase(task, time_ns, true);
 	task->public.dead = task->public.tid && strchr(DEAD_STATES, state);
 	begin_phase(task, strchr(RUNNABLE_STATES, state) ? TMA_WAIT : TMA_SLEEP,
 		    cpu->number, time_ns, true);
+	task->span.stack = stack;
 }
 
 static void set_waker(struct tma_span *span, const struct cpu *cpu,
@@ -144,6 +152,7 @@ void tma_phase_wake(struct cpu *cpu, const struct tma_event *event)
 	struct task *task = task_of(event->target);
 	struct tma_span *span = &task->span;
 	int64_t now_ns = event->raw->time_ns;
+	const struct tma_stack *stack;
 
 	if (!has_switches(task))
 		return;
@@ -158,8 +167,10 @@ void tma_phase_wake(struct cpu *cpu, const struct tma_event *event)
 	if (span->kind == TMA_SLEEP)
 		set_waker(span, cpu, event);
 	end_phase(task, now_ns, true);
+	stack = span->stack;
 	begin_phase(task, TMA_WAIT, span->cpu, now_ns,
 		    host_saw(host_of(task), ASPECT_WAKES, now_ns));
+	span->stack = stack;
 	set_waker(span, cpu, event);
 }
 

@@ -45,6 +45,8 @@ struct task {
 
 	/* What it has been doing since span.begin_ns, unless that is 0 */
 	struct tma_span span;
+	const struct tma_stack *blocked_at; /* for its next switch; or NULL */
+	int64_t blocked_ns;
 	bool woken_early; /* before it had left its CPU */
 	int64_t told_ns; /* the end of its latest span for the observer */
 
@@ -98,6 +100,7 @@ struct host {
 	GPtrArray *in_exec; /* tasks */
 	bool stray_calls; /* an entry could not be given to a task */
 	GHashTable *handlers;
+	struct stacks *stacks; /* NULL until an event has one */
 	struct marked *marked; /* NULL until a marker begins or ends a span */
 
 	GHashTable *gaps; /* by ring */
@@ -217,6 +220,10 @@ void tma_handler_exit(struct host *host, struct cpu *cpu,
 		      const struct tmr_event *event, struct tma_task *task);
 void tma_handler_switch(struct cpu *cpu, struct task *prev, struct task *next,
 			int64_t time_ns);
+
+/* stacks.c: where tasks are */
+void tma_stack_block(struct host *host, const struct tma_event *event);
+void tma_stacks_free(struct stacks *stacks);
 
 /* gaps.c: what is missing */
 void tma_gap_note(struct host *host, const struct tmr_event *event);

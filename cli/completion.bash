@@ -36,6 +36,7 @@ _tracectl_values() {
 	-e | --event | --events) _tracectl_events ;;
 	--on | --latency) "$program" help --choices "${1#--}" && _tracectl_events ;;
 	--color) echo auto always never ;;
+	--folded) echo cpu off-cpu ;;
 	--format) echo perfetto tracecompass sqlite parquet ;;
 	-?*)
 		"$program" help --choices "${1#--}"

@@ -7,6 +7,7 @@
 #include "reading.h"
 #include "report/draw.h"
 #include "report/figures.h"
+#include "report/folded.h"
 #include "report/render.h"
 #include "selection.h"
 #include "text.h"
@@ -15,7 +16,7 @@
 
 static struct {
 	int json;
-	char *html, *top;
+	char *html, *top, *folded;
 } given;
 
 static const struct poptOption options[] = {
@@ -23,6 +24,9 @@ static const struct poptOption options[] = {
 	  NULL },
 	{ "html", 0, POPT_ARG_STRING, &given.html, 0,
 	  "write one page with a timeline and histograms", "FILE" },
+	{ "folded", 0, POPT_ARG_STRING, &given.folded, 0,
+	  "print the stacks on or off the CPU, for a flame graph",
+	  "cpu|off-cpu" },
 	{ "top", 0, POPT_ARG_STRING, &given.top, 0,
 	  "rows in each table (default 15; 0 for all)", "N" },
 	SELECTION_OPTIONS,
@@ -32,6 +36,7 @@ static const struct poptOption options[] = {
 struct analysis {
 	struct selection *selection;
 	struct drawing *drawing; /* or NULL */
+	FILE *folded; /* for the stacks; or NULL */
 };
 
 static void take_span(const struct tma_span *whole, void *data)
@@ -102,6 +107,14 @@ static json_object *analyse(struct tmr_reader *reader,
 	}
 
 	figures = figures_new(reader, hosts);
+	for (unsigned int i = 0; given.html && i < hosts->len; i++)
+		hot_put_flames(
+			((struct host_stats *)hosts->pdata[i])->hot,
+			json_object_array_get_idx(
+				json_object_object_get(figures, "hosts"), i));
+	if (analysis->folded)
+		*status = folded_print(analysis->folded, hosts,
+				       folded_choose(given.folded));
 	tma_model_free(model);
 	if (got < 0) {
 		tm_error_prepend(&error, "the report ends early, because ");
@@ -119,7 +132,8 @@ static int report(struct tmr_reader *reader, struct selection *selection,
 {
 	struct timeline *timeline = given.html ? timeline_new() : NULL;
 	struct analysis analysis = { selection,
-				     timeline ? drawing_new(timeline) : NULL };
+				     timeline ? drawing_new(timeline) : NULL,
+				     given.folded ? file : NULL };
 	int status = EXIT_SUCCESS;
 	json_object *figures = analyse(reader, &analysis, &status);
 
@@ -130,7 +144,7 @@ static int report(struct tmr_reader *reader, struct selection *selection,
 		render_page(file, figures);
 	} else if (given.json) {
 		tm_text_print_document(file, figures);
-	} else {
+	} else if (!given.folded) {
 		render_tables(file, figures, top ? top : SIZE_MAX);
 	}
 	drawing_free(analysis.drawing);
@@ -152,6 +166,11 @@ int cmd_report(int argc, const char **argv)
 
 	if (given.json && given.html)
 		return cli_usage("give --json or --html, not both");
+	if (given.folded && (given.json || given.html))
+		return cli_usage(
+			"--folded prints only stacks; leave out --json and --html");
+	if (given.folded)
+		folded_choose(given.folded);
 	selection = selection_new(true, false);
 	reader = reading_open(dir, selection);
 	if (reader && !draft_begin_file(&draft, path)) {

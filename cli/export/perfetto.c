@@ -9,8 +9,10 @@
  */
 #include "export/perfetto.h"
 #include "export/perfetto_fields.h"
+#include "export/perfetto_samples.h"
 #include "export/perfetto_sched.h"
 #include "export/perfetto_spans.h"
+#include "stacks.h"
 
 #define WRITE_SIZE (64 << 10)
 
@@ -29,6 +31,7 @@ struct cpu {
 };
 
 struct machine {
+	struct samples *samples;
 	GPtrArray *cpus;
 	GHashTable *pids; /* of processes with a thread in the export */
 	GHashTable *heirs; /* tracks of threads that execve gave another tid */
@@ -364,6 +367,33 @@ static void put_marked(struct exporter *export, const struct tma_span *whole)
 		  (struct slice){ TYPE_SLICE_END, .time_ns = span.end_ns });
 }
 
+/* An instant where the task's sleep begins, with a line for each frame */
+static void put_block(struct exporter *export, const struct tma_event *event)
+{
+	const struct tma_stack *stack = tma_event_stack(event);
+	GString *notes = g_string_truncate(export->notes, 0);
+	size_t annotation = proto_begin(notes, EVENT_ANNOTATION);
+
+	proto_text(notes, ANNOTATION_NAME, "frames");
+	for (unsigned int i = 0; stack && i < stack->count; i++) {
+		const struct tma_location *place = stack->frames[i];
+		size_t element = proto_begin(notes, ANNOTATION_ARRAY_VALUE);
+		g_autofree char *line =
+			place->file ?
+				g_strdup_printf("%s %s:%d", place->label,
+						place->file, place->line) :
+				NULL;
+
+		proto_text(notes, ANNOTATION_STRING, line ?: place->label);
+		proto_end(notes, element);
+	}
+	proto_end(notes, annotation);
+	put_slice(export->out, event->host,
+		  get_track(export, event->host, event->raw->cpu, event->task),
+		  (struct slice){ TYPE_INSTANT, event->raw->time_ns, "kernel",
+				  event->raw->type->name, notes });
+}
+
 static void put_relation(struct exporter *export, const struct tma_event *event)
 {
 	if (!event->target->traced || !event->target->tid)
@@ -392,6 +422,16 @@ static void put_event(struct exporter *export, const struct tma_event *event)
 		if (event->target)
 			put_relation(export, event);
 		put_activity(export, event);
+		break;
+	case TMR_EVENT_SAMPLE:
+		if (event->task && event->task->tid)
+			mention(event->task);
+		samples_put(export->out,
+			    ((struct machine *)event->host->user)->samples,
+			    event);
+		break;
+	case TMR_EVENT_BLOCK:
+		put_block(export, event);
 		break;
 	case TMR_EVENT_SWITCH:
 	case TMR_EVENT_IRQ_ENTRY:
@@ -463,6 +503,7 @@ static void begin_machine(GString *out, struct tma_host *host)
 	machine->heirs = g_hash_table_new_full(g_int_hash, g_int_equal, NULL,
 					       free_track);
 	machine->spans = span_tracks_new();
+	machine->samples = samples_new();
 	host->user = machine;
 	if (selection_has_host(host->raw))
 		put_host(out, host);
@@ -484,6 +525,7 @@ static void end_machine(GString *out, struct tma_host *host)
 	g_hash_table_destroy(machine->pids);
 	g_hash_table_destroy(machine->heirs);
 	span_tracks_free(machine->spans);
+	samples_free(machine->samples);
 	g_free(machine);
 }
 

@@ -124,6 +124,8 @@ static void put_tasks(json_object *host, struct host_stats *stats)
 			put_int(row, "pid", task->pid);
 		put_text(row, "comm", task->comm);
 		put_int(row, "cpu_ns", task->phase_ns[TMA_STAY]);
+		put_int(row, "user_ns", task->user_ns);
+		put_int(row, "kernel_ns", task->kernel_ns);
 		put_int(row, "wait_ns", task->phase_ns[TMA_WAIT]);
 		put_int(row, "sleep_ns", task->phase_ns[TMA_SLEEP]);
 		put_int(row, "off_cpu_ns", task->phase_ns[TMA_OFF_CPU]);
@@ -313,6 +315,7 @@ static void put_notes(json_object *notes, const struct host_stats *stats)
 		"tasks that shared a CPU with the traced ones are left out, and some may be their children; record sched_process_fork to tell.");
 	add_note(notes, stats->other_tasks,
 		 "tasks with little CPU time are not listed.");
+	hot_put_notes(stats->hot, notes);
 }
 
 static void put_host(json_object *host, struct host_stats *stats,
@@ -333,6 +336,7 @@ static void put_host(json_object *host, struct host_stats *stats,
 	put_losses(host, stats);
 	put_cpus(host, stats);
 	put_tasks(host, stats);
+	hot_put_figures(stats->hot, host);
 	put_syscalls(host, stats, origin_ns);
 	put_spans(host, stats, origin_ns);
 	put_wakeups(host, stats, origin_ns);

@@ -63,6 +63,7 @@ void render_page(FILE *file, json_object *figures)
 	fputs(asset_slices_js, file);
 	fputs(asset_painter_js, file);
 	fputs(asset_timeline_js, file);
+	fputs(asset_flame_js, file);
 	fputs(asset_page_js, file);
 	fputs(rest, file);
 }

@@ -55,6 +55,7 @@ function tasksCard(host, index) {
 	const tasks = host.tasks.map((task) => (daemon.includes(task) ? { ...task, syscalls: undefined } : task));
 	shown.tasks = new Table("tasks",
 		[taskColumn, numberColumn("TID", "tid"), timeColumn("On CPU", "cpu_ns", true),
+			...ifAny(tasks, timeColumn("User", "user_ns")), ...ifAny(tasks, timeColumn("Kernel", "kernel_ns")),
 			timeColumn("Waiting", "wait_ns"), timeColumn("Asleep", "sleep_ns"),
 			...ifAny(tasks, timeColumn("Off CPU", "off_cpu_ns")), ...ifAny(tasks, timeColumn("Unknown", "unknown_ns")),
 			countColumn("Switches", "switches"), countColumn("Syscalls", "syscalls")],
@@ -137,6 +138,7 @@ function cpusCard(host) {
 
 function hostCards(host, index) {
 	return [
+		...stackCards(host),
 		host.spans.length && spansCard(host, index),
 		host.tasks.length && tasksCard(host, index),
 		host.syscalls.length && syscallsCard(host, index),

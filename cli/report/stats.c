@@ -147,6 +147,8 @@ void stats_add_span(const struct tma_span *span)
 {
 	struct host_stats *stats = span->host->user;
 
+	if (span->stack)
+		hot_add_span(stats->hot, span);
 	if (span->kind == TMA_CALL)
 		add_call(stats, span);
 	else if (span->kind == TMA_HANDLER)
@@ -181,6 +183,20 @@ static void add_crash(struct host_stats *stats, const struct tmr_event *event)
 	stats->crash = g_strndup(event->message, strcspn(event->message, "\n"));
 }
 
+static void add_stack(struct host_stats *stats, const struct tma_event *event)
+{
+	struct task_stats *task;
+
+	hot_add_event(stats->hot, event);
+	if (event->raw->type->kind != TMR_EVENT_SAMPLE || !event->task)
+		return;
+	task = get_task(event->task);
+	if (tma_sample_is_in_kernel(event))
+		task->kernel_ns += tma_sample_ns(event);
+	else
+		task->user_ns += tma_sample_ns(event);
+}
+
 void stats_add_event(const struct tma_event *event)
 {
 	struct host_stats *stats = event->host->user;
@@ -200,6 +216,13 @@ void stats_add_event(const struct tma_event *event)
 	cpu = get_cpu(stats, raw->cpu);
 	cpu->events++;
 	cpu->switches += raw->type->kind == TMR_EVENT_SWITCH;
+	if (tmr_type_is_stack(raw->type))
+		add_stack(stats, event);
+}
+
+static int64_t sampled_ns(const struct task_stats *task)
+{
+	return task->user_ns + task->kernel_ns;
 }
 
 static int busiest_first(const void *a, const void *b)
@@ -209,6 +232,8 @@ static int busiest_first(const void *a, const void *b)
 
 	if (x->phase_ns[TMA_STAY] != y->phase_ns[TMA_STAY])
 		return x->phase_ns[TMA_STAY] > y->phase_ns[TMA_STAY] ? -1 : 1;
+	if (sampled_ns(x) != sampled_ns(y))
+		return sampled_ns(x) > sampled_ns(y) ? -1 : 1;
 	if (x->syscalls != y->syscalls)
 		return x->syscalls > y->syscalls ? -1 : 1;
 	return (x->tid > y->tid) - (x->tid < y->tid);
@@ -232,8 +257,8 @@ void stats_end_task(struct tma_task *task)
 	struct task_stats *times = task->user;
 
 	if (!times || !task->tid ||
-	    !(times->phase_ns[TMA_STAY] || times->switches ||
-	      times->syscalls)) {
+	    !(times->phase_ns[TMA_STAY] || times->switches || times->syscalls ||
+	      sampled_ns(times))) {
 		g_free(times);
 		return;
 	}
@@ -266,6 +291,7 @@ struct host_stats *stats_new(const struct tma_host *host)
 	struct host_stats *stats = g_new0(struct host_stats, 1);
 
 	stats->host = host;
+	stats->hot = hot_new(host);
 	stats->cpus = g_ptr_array_new_with_free_func(g_free);
 	stats->tasks = g_ptr_array_new_with_free_func(g_free);
 	stats->types = g_array_new(FALSE, TRUE, sizeof(struct type_stats));
@@ -289,6 +315,7 @@ void stats_free(void *data)
 	g_hash_table_destroy(stats->spans);
 	g_hash_table_destroy(stats->losses);
 	histogram_clear(&stats->wakeups);
+	hot_free(stats->hot);
 	g_free(stats->crash);
 	g_free(stats);
 }

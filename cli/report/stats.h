@@ -7,6 +7,7 @@
 
 #include "model.h"
 #include "report/histogram.h"
+#include "report/hot.h"
 
 #define WORST_WAKEUPS 10
 
@@ -19,6 +20,7 @@ struct task_stats {
 	int tid, pid;
 	char comm[TMA_COMM_SIZE];
 	int64_t phase_ns[TMA_UNKNOWN + 1]; /* by the kind of span */
+	int64_t user_ns, kernel_ns; /* by its samples */
 	bool has_phases;
 	int64_t switches, syscalls;
 };
@@ -69,6 +71,7 @@ struct host_stats {
 	GPtrArray *interrupts;
 	GHashTable *spans; /* see spans.h */
 	GHashTable *losses; /* by stream */
+	struct hot *hot;
 	struct histogram wakeups;
 	struct incident worst_wakeups[WORST_WAKEUPS]; /* worst first */
 

@@ -11,7 +11,7 @@
 #include "units.h"
 #include "view/append.h"
 
-#define MAX_COLUMNS 10
+#define MAX_COLUMNS 12
 
 enum form {
 	TEXT,
@@ -20,6 +20,7 @@ enum form {
 	TIME,
 	OFFSET, /* exact, so that --begin and --end find the moment */
 	SHARE, /* of one CPU, over the host's part of the trace */
+	SAMPLES, /* as a share of the host's */
 };
 
 struct column {
@@ -29,8 +30,10 @@ struct column {
 };
 
 /* These columns are left out where every row has 0. */
-static const char *const rare_columns[] = { "Off CPU", "Unknown time",
-					    "Unfinished", "Unpaired", NULL };
+static const char *const rare_columns[] = { "User",	  "Kernel",
+					    "Off CPU",	  "Unknown time",
+					    "Unfinished", "Unpaired",
+					    NULL };
 
 struct table {
 	const char *title;
@@ -55,12 +58,38 @@ static const struct table tasks = {
 	  { "TID", "tid", NUMBER },
 	  { "On CPU", "cpu_ns", TIME },
 	  { "Share", "cpu_ns", SHARE },
+	  { "User", "user_ns", TIME },
+	  { "Kernel", "kernel_ns", TIME },
 	  { "Waiting", "wait_ns", TIME },
 	  { "Asleep", "sleep_ns", TIME },
 	  { "Off CPU", "off_cpu_ns", TIME },
 	  { "Unknown time", "unknown_ns", TIME },
 	  { "Switches", "switches", COUNT },
 	  { "Syscalls", "syscalls", COUNT } },
+};
+
+static const struct table sampled = {
+	"CPU samples",
+	{ { "Samples", "samples", COUNT },
+	  { "In user space", "user_ns", TIME },
+	  { "In the kernel", "kernel_ns", TIME } },
+};
+
+static const struct table functions = {
+	"Hottest functions",
+	{ { "Self", "self_samples", SAMPLES },
+	  { "With callees", "total_samples", SAMPLES },
+	  { "In", "object", TEXT },
+	  { "Function", "name", TEXT } },
+};
+
+static const struct table blocking = {
+	"Where tasks block",
+	{ { "Total", "total_ns", TIME },
+	  { "Sleeps", "count", COUNT },
+	  { "In", "object", TEXT },
+	  { "Line", "source", TEXT },
+	  { "Function", "name", TEXT } },
 };
 
 static const struct table syscalls = {
@@ -135,6 +164,7 @@ struct output {
 	FILE *file;
 	size_t max_rows;
 	int64_t duration_ns;
+	int64_t samples;
 };
 
 static void format_offset(GString *cell, int64_t ns)
@@ -172,6 +202,9 @@ static size_t format_cell(GString *cell, const struct output *out,
 		append(cell, tm_format_count(number).text);
 	else if (column->form == TIME)
 		append(cell, number ? tm_format_time(number).text : "0");
+	else if (column->form == SAMPLES)
+		g_string_printf(cell, "%.1f%%",
+				100.0 * (double)number / (double)out->samples);
 	else if (column->form == OFFSET)
 		format_offset(cell, number);
 	else
@@ -229,7 +262,7 @@ static void print_table(const struct output *out, const struct table *all,
 			int left = column->form == TEXT ? 0 : gap;
 
 			fprintf(out->file, "  %*s%s%*s", left, "", cell->str,
-				gap - left, "");
+				column[1].title ? gap - left : 0, "");
 		}
 		fputc('\n', out->file);
 	}
@@ -265,6 +298,19 @@ static void print_note(FILE *file, json_object *note)
 	fputc('\n', file);
 }
 
+static void print_stacks(struct output *out, json_object *host)
+{
+	json_object *one_row = json_object_new_array();
+
+	out->samples = get_int(host, "samples");
+	if (out->samples)
+		json_object_array_add(one_row, json_object_get(host));
+	print_table(out, &sampled, one_row);
+	print_table(out, &functions, json_object_object_get(host, "functions"));
+	print_table(out, &blocking, json_object_object_get(host, "blocking"));
+	json_object_put(one_row);
+}
+
 static void print_host(struct output *out, json_object *host)
 {
 	json_object *latency = json_object_object_get(host, "wakeups");
@@ -281,6 +327,7 @@ static void print_host(struct output *out, json_object *host)
 	print_table(out, &cpus, json_object_object_get(host, "cpus"));
 	print_table(out, &tasks, json_object_object_get(host, "tasks"));
 	print_table(out, &spans, json_object_object_get(host, "spans"));
+	print_stacks(out, host);
 	print_table(out, &syscalls, json_object_object_get(host, "syscalls"));
 	print_table(out, &wakeups, one_row);
 	print_table(out, &worst_wakeups,
@@ -295,7 +342,7 @@ static void print_host(struct output *out, json_object *host)
 void render_tables(FILE *file, json_object *figures, size_t max_rows)
 {
 	json_object *hosts = json_object_object_get(figures, "hosts");
-	struct output out = { file, max_rows, 0 };
+	struct output out = { .file = file, .max_rows = max_rows };
 
 	if (!json_object_array_length(hosts))
 		fputs("The trace has no events.\n", file);

@@ -6,6 +6,7 @@
 #include "view/append.h"
 #include "view/json_value.h"
 #include "view/printer.h"
+#include "view/stack.h"
 
 static void append_loss(struct printer *printer, const struct tmr_event *event)
 {
@@ -77,5 +78,6 @@ void print_json(struct printer *printer, const struct tma_event *known)
 		append(line, ",\"duration_ns\":");
 		append_signed(line, tma_span_ns(known->marked));
 	}
+	append_json_frames(line, known);
 	append(line, "}\n");
 }

@@ -9,6 +9,7 @@
 #include "view/append.h"
 #include "view/arguments.h"
 #include "view/printer.h"
+#include "view/stack.h"
 #include "view/values.h"
 
 #define TASK_WIDTH 22
@@ -121,6 +122,8 @@ static void append_event_name(struct printer *printer,
 		paint(printer, event_color(type));
 	used = append_text(printer->out, type->name);
 	paint(printer, PLAIN);
+	if (tmr_type_is_stack(type))
+		return;
 	if (type->payload.count || type->format || !type->recorded ||
 	    type->kind == TMR_EVENT_SYSCALL_ENTRY)
 		pad(printer->out, used, EVENT_WIDTH);
@@ -342,7 +345,7 @@ static void append_event(struct printer *printer, const struct tma_event *known)
 		append_switch(line, event);
 	} else if (kind == TMR_EVENT_SYSCALL_EXIT) {
 		append_exit(printer, known);
-	} else {
+	} else if (!tmr_type_is_stack(event->type)) {
 		append_payload(line, event, " ");
 		append_span_time(printer, known->marked);
 	}
@@ -355,6 +358,7 @@ void print_line(struct printer *printer, const struct tma_event *known)
 
 	g_string_truncate(printer->context, 0);
 	append_context(printer->context, event);
+	append_frames(printer->context, known);
 	if (!join_exit(printer, known)) {
 		print_line_end(printer);
 		printer->open_at = printer->out->len;

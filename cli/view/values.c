@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "read/extras.h"
-#include "model.h"
+#include "stacks.h"
 #include "view/append.h"
 #include "view/arguments.h"
 #include "view/bytes.h"
@@ -317,6 +317,9 @@ void append_context(GString *line, const struct tmr_event *event)
 		if (field->kind == TMR_VALUE_ARRAY &&
 		    !strcmp(field->name, "stack")) {
 			stack = field;
+		} else if (fields->known[TMR_KEY_USTACK] &&
+			   tma_is_ustack_field(field)) {
+			continue;
 		} else if (!fields->known[TMR_KEY_TID] ||
 			   (field != fields->known[TMR_KEY_TID] &&
 			    field != fields->known[TMR_KEY_COMM])) {
