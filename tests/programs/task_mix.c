@@ -18,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -42,9 +43,23 @@ static struct mix offspring(struct mix *mix)
 	return (struct mix){ rand_r(&mix->seed), mix->depth - 1 };
 }
 
+static long count_sleeps(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* On a stalled machine, the timer can expire before the task has left its CPU. */
 static void nap(struct mix *mix)
 {
-	usleep(500 + draw(mix, 3000));
+	int us = 500 + draw(mix, 3000);
+	long before = count_sleeps();
+
+	do
+		usleep(us);
+	while (count_sleeps() == before);
 }
 
 /* Its arguments make each call one of a kind. */
