@@ -148,6 +148,9 @@ class Guest:
         now = int(time.time()) if set_clock else ""
         self._script("mount.sh", TOP, CACHE, self.share, self.platform.root, now).wait()
 
+    def _boot_id(self) -> str:
+        return Job(self, "cat /proc/sys/kernel/random/boot_id").wait().stdout
+
     def _is_paging(self) -> bool:
         command = {"command-line": "info registers"}
         registers = self.qmp("human-monitor-command", **command)
@@ -158,6 +161,7 @@ class Guest:
 
         Returns False if the firmware loses its way, and never enters the kernel.
         """
+        boot_id = self._boot_id()
         self.stop_daemon()
         Job(self, "exec /busybox/umount -l /usr").wait()
         job = self._script("suspend.sh")
@@ -180,6 +184,8 @@ class Guest:
         if not agent.ready:
             job.wait()
         agent.ready = False
+        if self._boot_id() != boot_id:
+            raise GuestError(f"it booted instead of resuming:\n{self.console()}")
         self._mount(set_clock=False)
         return True
 
