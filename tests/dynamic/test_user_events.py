@@ -13,7 +13,7 @@ def test_bridge_keeps_no_event_that_can_be_deleted(guest):
         refusal = guest.run("tracectl create -o a -e user_events:fleeting", check=False)
         guest.run("tracectl create wide -o b -e '*:fleeting,irq:softirq_entry'")
     finally:
-        guest.run(f"echo '-:fleeting' >>{TRACING}/dynamic_events")
+        guest.run(f"echo '-:fleeting u32 n' >>{TRACING}/dynamic_events")
     guest.run("tracectl start wide; tracectl stop wide")
 
     assert refusal.status == 1
