@@ -130,7 +130,7 @@ struct ledger_entry *ledger_add(struct ledger *ledger,
 {
 	g_autofree char *whole = g_canonicalize_filename(trace->dir, NULL);
 	g_autofree char *name = g_path_get_basename(whole);
-	g_autofree char *key = g_strjoin("/", "", name, NULL);
+	g_autofree char *key = g_strjoin("/", trace->session, name, NULL);
 	g_autofree char *id =
 		g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
 	struct ledger_entry *entry;
@@ -139,7 +139,6 @@ struct ledger_entry *ledger_add(struct ledger *ledger,
 	entry = get_entry(ledger, id);
 	entry->bytes += trace->bytes;
 	entry->begin_ns = MIN(entry->begin_ns, trace->begin_ns);
-	entry->end_ns = MAX(entry->end_ns, trace->end_ns);
 	return entry;
 }
 
@@ -164,7 +163,7 @@ bool ledger_mark_stale(struct ledger *ledger)
 		struct ledger_entry *entry = link->data;
 
 		entry->stale = entry->bytes &&
-			       (entry->last || entry->end_ns >= news_ns);
+			       (entry->last || entry->begin_ns >= news_ns);
 	}
 	return true;
 }

@@ -17,7 +17,7 @@ struct ledger_entry {
 	bool last; /* it has the rows of what was unfinished at the end */
 
 	/* For a trace that is there now */
-	int64_t bytes, begin_ns, end_ns;
+	int64_t bytes, begin_ns;
 	bool stale; /* its rows are to be written */
 	unsigned int files; /* written so far */
 };

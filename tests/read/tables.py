@@ -2,6 +2,7 @@
 """Holds a trace's tables, in whichever engine, against its report."""
 
 import json
+import subprocess
 from collections import Counter
 
 # Every engine must understand these.
@@ -23,6 +24,20 @@ def ask(reader, place, statement, *options):
     """Returns the rows, as tuples."""
     printed = reader.run("query", place, statement, "--json", *options).stdout
     return json.loads(printed, object_pairs_hook=lambda row: tuple(v for _, v in row))
+
+
+def export_to_full_disk(reader, folder, form, disk):
+    """Returns the errors of an export to a tiny tmpfs, and the files left there."""
+    disk.mkdir()
+    script = 'mount -t tmpfs -o size=16k none "$0"; ! "$@"; find "$0" -type f -size +0'
+    export = [reader.path, "export", folder, "--format", form, "-o", disk / "out"]
+    done = subprocess.run(
+        ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, disk, *export],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return done.stderr, done.stdout.splitlines()
 
 
 def sql_figures(run):

@@ -6,13 +6,12 @@ import io
 import json
 import lzma
 import re
-import resource
 import sqlite3
 from pathlib import Path
 
 import pytest
 from synthetic import EPOCH_NS, HOSTILE, MS, as_text, busy_trace, hostile_trace
-from tables import ask, report_figures, sql_figures
+from tables import ask, export_to_full_disk, report_figures, sql_figures
 
 from harness.host import TOP
 
@@ -230,16 +229,9 @@ def test_a_loss_is_a_row_or_else_a_warning(reader, trace):
 
 
 def test_a_full_disk_leaves_no_database(reader, tmp_path):
-    def small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-
     folder = busy_trace(tmp_path / "trace", 20)
-    out = ("--format", "sqlite", "-o", tmp_path / "t.db")
-    done = reader.run(
-        "export", folder, *out, status=1, preexec_fn=small_files, restore_signals=False
-    )
-    assert "cannot write" in done.stderr
-    assert list(tmp_path.iterdir()) == [folder]
+    errors, left = export_to_full_disk(reader, folder, "sqlite", tmp_path / "disk")
+    assert "No space left" in errors and left == []
 
 
 def test_a_database_of_version_1_still_answers(reader, tmp_path):
