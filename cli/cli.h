@@ -107,6 +107,8 @@ int cmd_snapshot(int argc, const char **argv);
 int cmd_start(int argc, const char **argv);
 int cmd_status(int argc, const char **argv);
 int cmd_stop(int argc, const char **argv);
+int cmd_table(int argc, const char **argv);
+int cmd_top(int argc, const char **argv);
 int cmd_trigger(int argc, const char **argv);
 int cmd_profile(int argc, const char **argv);
 int cmd_recover(int argc, const char **argv);

@@ -49,9 +49,10 @@ _tracectl_values() {
 _tracectl_arguments() {
 	case $verb in
 	help) _tracectl_verbs ;;
-	enable | disable | list) _tracectl_events ;;
+	enable | disable | list | top) _tracectl_events ;;
 	start | stop | rotate | destroy | snapshot | save | status) _tracectl_sessions ;;
 	channel) ((${#words[@]} == 2)) && echo add ;;
+	table) if ((${#words[@]} == 2)); then echo add show remove; else _tracectl_events; fi ;;
 	trigger) ((${#words[@]} == 2)) && echo add list remove ;;
 	record | profile) [[ $word ]] && compgen -c -- "$word" ;;
 	esac

@@ -15,6 +15,12 @@ static const struct cli_verb verbs[] = {
 	  "tracectl record -- make -j8\n"
 	  "tracectl record -e sched,block --duration 10s -o io\n"
 	  "tracectl record -e syscalls:openat --filter 'comm ~ \"ssh*\"'\n" },
+	{ "top", cmd_top, "EVENTS... [OPTIONS] [-- COMMAND...]",
+	  "Count, sum and histogram events as they happen",
+	  "tracectl top syscalls --by comm,event\n"
+	  "tracectl top syscalls:read --by comm --hist ret --filter 'ret > 0'\n"
+	  "tracectl top syscalls --sum duration -- make\n"
+	  "tracectl top --latency wakeup --duration 10s\n" },
 	{ "mark", cmd_mark, "TEXT...", "Write a line of text into the trace",
 	  "tracectl mark 'cache is warm'\n" },
 	{ "profile", cmd_profile, "-f FUNCTIONS [OPTIONS] [-- COMMAND...]",
@@ -40,6 +46,12 @@ static const struct cli_verb verbs[] = {
 	  "tracectl trigger add --on warn --do snapshot --after 100ms\n"
 	  "tracectl trigger add --latency wakeup --over 20ms --do snapshot\n"
 	  "tracectl trigger add --on mydrv:reset --do stop\n" },
+	{ "table", cmd_table,
+	  "add NAME EVENTS... [OPTIONS] | show [NAME] | remove [NAME]",
+	  "Keep totals in a session, and in its snapshots and dumps",
+	  "tracectl table add fsyncs syscalls:fsync --by comm --hist duration\n"
+	  "tracectl table show\n"
+	  "tracectl table show --trace recovered\n" },
 	{ "start", cmd_start, "[NAME]",
 	  "Start recording; the default set, if nothing is enabled", NULL },
 	{ "stop", cmd_stop, "[NAME]", "Stop recording, and complete the trace",

@@ -8,6 +8,7 @@
 #include "cli.h"
 #include "modules.h"
 #include "recover/reserved.h"
+#include "totals.h"
 #include "units.h"
 
 /* How often a search that is not on a terminal says how far it is */
@@ -55,6 +56,8 @@ static void report(const char *folder, const struct tm_summary *summary,
 		   bool has_message)
 {
 	const struct tm_log_session *session = tm_log_session(summary->log);
+	g_autofree char *tables =
+		g_build_filename(folder, "extra", TM_TABLES_FILE, NULL);
 
 	cli_say("Session %s of %s (Linux %s): %s events in %s", session->name,
 		session->hostname, session->release,
@@ -65,6 +68,9 @@ static void report(const char *folder, const struct tm_summary *summary,
 			tm_format_count(summary->lost).text);
 	if (has_message)
 		cli_say("  The kernel's message is in %s/extra/kmsg.", folder);
+	if (!access(tables, F_OK))
+		cli_say("  'tracectl table show --trace %s' shows its tables.",
+			folder);
 	fflush(stdout);
 	for (size_t i = 0; i < json_object_array_length(summary->missing); i++)
 		cli_tell("missing from %s: %s", session->name,

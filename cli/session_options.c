@@ -28,6 +28,8 @@ static const struct {
 	[TM_TYPE_LATENCY] = { "BEGIN,END[,KEY]", 0 },
 	[TM_TYPE_EVENTS] = { "EVENTS", CLI_LIST },
 	[TM_TYPE_CONTEXTS] = { "LIST", CLI_LIST },
+	[TM_TYPE_FIELD] = { "FIELD", 0 },
+	[TM_TYPE_FIELDS] = { "FIELDS", CLI_LIST },
 	[TM_TYPE_PIDS] = { "PID", CLI_PIDS },
 };
 
@@ -129,7 +131,7 @@ static bool is_wrong_usage(enum tm_scope scope, const struct tm_error *error)
 					     "/mode", "/clock",	 "/events",
 					     NULL };
 
-	return scope == TM_IN_TRIGGER || g_strv_contains(usage, error->setting);
+	return scope & (TM_IN_TRIGGER | TM_IN_TABLE) || g_strv_contains(usage, error->setting);
 }
 
 struct tm_settings *cli_settings(struct json_object *request,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tracectl status: shows sessions, with their channels and triggers. */
+/* tracectl status: shows sessions, with their channels, tables and triggers. */
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -135,6 +135,22 @@ static void show_channel(struct json_object *channel)
 	putchar('\n');
 }
 
+static void show_table(struct json_object *table)
+{
+	put_text("  table ", table, "name");
+	put_list(": ", tm_object_get(table, "events"));
+	put_text(": latency ", table, "latency");
+	put_text(" if ", table, "filter");
+	put_list(" by ", tm_object_get(table, "by"));
+	put_text("; sum of ", table, "sum");
+	put_text("; histogram of ", table, "hist");
+	printf("; %s, %s dropped", size_of(table, "bytes").text,
+	       count_of(table, "dropped").text);
+	put_count(table, "failed", "kind of event failed to attach",
+		  "kinds of event failed to attach");
+	putchar('\n');
+}
+
 static void show_owner(uid_t uid)
 {
 	const struct passwd *user;
@@ -175,11 +191,12 @@ static void show_session(struct json_object *session)
 {
 	struct json_object *channels = tm_object_get(session, "channels");
 	struct json_object *triggers = tm_object_get(session, "triggers");
+	struct json_object *tables = tm_object_get(session, "tables");
 	struct json_object *shortfalls = tm_object_get(session, "shortfalls");
 	const char *state = tm_object_text(session, "state"), *why = "";
 
 	if (!strcmp(state, "halted"))
-		why = " by a trigger or tracemark_off()";
+		why = " by a trigger, tracemark_off() or debugfs";
 	else if (!strcmp(state, "frozen"))
 		why = " by an oops";
 	cli_say("%s: %s%s, %s mode, %s clock", tm_object_text(session, "name"),
@@ -193,6 +210,8 @@ static void show_session(struct json_object *session)
 
 	for (size_t i = 0; i < tm_list_length(channels); i++)
 		show_channel(tm_list_item(channels, i));
+	for (size_t i = 0; i < tm_list_length(tables); i++)
+		show_table(tm_list_item(tables, i));
 	for (size_t i = 0; i < tm_list_length(triggers); i++)
 		cli_show_trigger(tm_list_item(triggers, i));
 }

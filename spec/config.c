@@ -32,11 +32,16 @@ static const struct {
 	{ "channel", TM_IN_CHANNEL },
 	{ "events", TM_IN_RULE },
 	{ "trigger", TM_IN_TRIGGER },
+	{ "table", TM_IN_TABLE },
 };
 
 static const char *section_name(unsigned int mask)
 {
-	return sections[__builtin_ctz(mask)].name;
+	size_t i = 0;
+
+	while (!(sections[i].section & mask))
+		i++;
+	return sections[i].name;
 }
 
 /* Remembers that the present line has the section, a key of it, or a word of that. */
@@ -138,6 +143,16 @@ static int begin_events(struct parser *parser, const char *name)
 	return 0;
 }
 
+static int begin_table(struct parser *parser, const char *name)
+{
+	if (!*name)
+		return tm_fail(parser->ini.error, EINVAL,
+			       "the table has no name; write [table NAME]");
+	begin_part(parser, parser->config->description, "tables");
+	tm_object_set_text(parser->object, "name", name);
+	return tm_check_name(name, parser->ini.error);
+}
+
 static int begin_session(struct parser *parser, const char *name)
 {
 	if (parser->had_session)
@@ -166,6 +181,8 @@ static int begin_section(struct parser *parser, enum tm_scope section,
 		return begin_channel(parser, name);
 	if (section == TM_IN_RULE)
 		return begin_events(parser, name);
+	if (section == TM_IN_TABLE)
+		return begin_table(parser, name);
 	/* A trigger's name is only a label for the file's readers. */
 	begin_part(parser, parser->config->description, "triggers");
 	return 0;
@@ -195,7 +212,7 @@ static int on_section(struct tm_ini *ini, const char *heading)
 	if (!tm_suggestions_append(&near, ini->error))
 		tm_error_append(
 			ini->error,
-			"; use [session], [channel NAME], [events] or [trigger]");
+			"; use [session], [channel NAME], [events], [trigger] or [table NAME]");
 	return -EINVAL;
 }
 
@@ -312,7 +329,7 @@ static int on_key(struct tm_ini *ini, const char *name, const char *value)
 
 	if (same_key(name, "version"))
 		return check_version(value, ini->error);
-	tm_for_each_setting(setting, TM_IN_SESSION | TM_IN_TRIGGER) {
+	tm_for_each_setting(setting, TM_IN_SESSION | TM_IN_TRIGGER | TM_IN_TABLE) {
 		if (!setting->option)
 			continue;
 		if (same_key(name, setting->option))

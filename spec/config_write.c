@@ -142,6 +142,7 @@ int tm_config_write(FILE *file, struct json_object *description,
 {
 	struct json_object *channels = tm_object_get(description, "channels");
 	struct json_object *triggers = tm_object_get(description, "triggers");
+	struct json_object *tables = tm_object_get(description, "tables");
 	struct writer writer = { .file = file, .error = error };
 
 	fprintf(file, "# See tracemark-session(5).\n[session]\nversion = %d\n",
@@ -160,6 +161,11 @@ int tm_config_write(FILE *file, struct json_object *description,
 	for (size_t i = 0; i < tm_list_length(triggers); i++) {
 		fputs("\n[trigger]\n", file);
 		write_keys(&writer, tm_list_item(triggers, i), TM_IN_TRIGGER);
+	}
+	for (size_t i = 0; i < tm_list_length(tables); i++) {
+		fprintf(file, "\n[table %s]\n",
+			tm_object_text(tm_list_item(tables, i), "name"));
+		write_keys(&writer, tm_list_item(tables, i), TM_IN_TABLE);
 	}
 	return writer.ret;
 }

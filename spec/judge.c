@@ -87,6 +87,31 @@ static int check_trigger(const struct tm_settings *trigger,
 	return 0;
 }
 
+static int check_table(const struct tm_settings *table, struct tm_error *error)
+{
+	const GPtrArray *by = table->by;
+
+	if (!table->events->len && !table->latency)
+		return REFUSE(
+			table, events, EINVAL,
+			"there is nothing to count; name events, such as syscalls:read, or give --latency");
+	if (table->events->len && table->latency)
+		return REFUSE(
+			table, latency, EINVAL,
+			"--latency names its own events; drop the others");
+	if (by->len > TM_MAX_KEYS)
+		return REFUSE(table, by, E2BIG,
+			      "a table has at most %d keys; give fewer to --by",
+			      TM_MAX_KEYS);
+	for (guint i = 0; i < by->len; i++)
+		for (guint j = 0; j < i; j++)
+			if (!strcmp(by->pdata[i], by->pdata[j]))
+				return REFUSE(table, by, EINVAL,
+					      "--by has %s twice; drop one",
+					      (char *)by->pdata[i]);
+	return 0;
+}
+
 /* Each item has passed alone, but a rule's patterns have one limit. */
 static int check_events(const struct tm_settings *rule, struct tm_error *error)
 {
@@ -125,6 +150,9 @@ static int check_object(const struct tm_settings *settings, json_object *object,
 		return BLAME(settings, contexts);
 	if (check_events(settings, error) ||
 	    (scopes & TM_IN_TRIGGER && check_trigger(settings, error)) ||
+	    (scopes & TM_IN_TABLE && check_table(settings, error)) ||
+	    check_parts(settings->tables, tm_object_get(object, "tables"),
+			TM_IN_TABLE, error) ||
 	    check_parts(settings->rules, tm_object_get(object, "rules"),
 			TM_IN_RULE, error) ||
 	    check_parts(settings->channels, tm_object_get(object, "channels"),
@@ -239,6 +267,31 @@ int tm_judge_trigger(const struct tm_settings *session,
 	return 0;
 }
 
+/* The table would come after the first count of the session's. */
+static int check_table_room(const struct tm_settings *session, guint count,
+			    const struct tm_settings *table,
+			    struct tm_error *error)
+{
+	for (guint i = 0; i < count; i++)
+		if (!g_strcmp0(table->table_name,
+			       tm_settings_at(session->tables, i)->table_name))
+			return REFUSE(
+				table, table_name, EEXIST,
+				"the table name '%s' is taken; choose another",
+				table->table_name);
+	if (count == TM_MAX_TABLES)
+		return REFUSE(table, table_name, E2BIG,
+			      "a session has at most %d tables; remove some",
+			      TM_MAX_TABLES);
+	return 0;
+}
+
+int tm_judge_table(const struct tm_settings *session,
+		   const struct tm_settings *table, struct tm_error *error)
+{
+	return check_table_room(session, session->tables->len, table, error);
+}
+
 static int check_session(const struct tm_settings *session,
 			 struct tm_error *error)
 {
@@ -249,6 +302,9 @@ static int check_session(const struct tm_settings *session,
 				    error);
 	for (guint i = 0; !ret && i < session->triggers->len; i++)
 		ret = tm_judge_trigger(session, session->triggers->pdata[i],
+				       error);
+	for (guint i = 0; !ret && i < session->tables->len; i++)
+		ret = check_table_room(session, i, session->tables->pdata[i],
 				       error);
 	if (!ret && session->triggers->len > TM_MAX_TRIGGERS)
 		return REFUSE(session->triggers->pdata[TM_MAX_TRIGGERS], action,

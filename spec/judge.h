@@ -18,11 +18,13 @@
 struct tm_settings *tm_judge(struct json_object *object, unsigned int scopes,
 			     struct tm_error *error);
 
-/* For a channel or a trigger that joins a session later */
+/* For a channel, a trigger or a table that joins a session later */
 int tm_judge_channel(const struct tm_settings *session,
 		     const struct tm_settings *channel, struct tm_error *error);
 int tm_judge_trigger(const struct tm_settings *session,
 		     const struct tm_settings *trigger, struct tm_error *error);
+int tm_judge_table(const struct tm_settings *session,
+		   const struct tm_settings *table, struct tm_error *error);
 
 /* Fails for a setting that only root may give. */
 int tm_judge_unprivileged(const struct tm_settings *session,

@@ -78,6 +78,20 @@ static int check_latency(const struct tm_setting *setting, const char *text,
 	return check_patterns(begin, error) ?: check_patterns(end, error);
 }
 
+static int check_field(const char *text, struct tm_error *error)
+{
+	size_t length = 0;
+
+	while (isalnum((unsigned char)text[length]) || text[length] == '_')
+		length++;
+	if (length && length < TM_FIELD_NAME_SIZE && !text[length])
+		return 0;
+	return tm_fail(
+		error, EINVAL,
+		"'%.70s' is not the name of one field; 'tracectl list EVENT' shows an event's",
+		text);
+}
+
 static int wrong_type(const struct tm_setting *setting, const char *type,
 		      struct tm_error *error)
 {
@@ -120,6 +134,9 @@ static int check_text(const struct tm_setting *setting,
 		return tm_filter_parse(&filter, text, error);
 	case TM_TYPE_LATENCY:
 		return check_latency(setting, text, error);
+	case TM_TYPE_FIELD:
+	case TM_TYPE_FIELDS:
+		return check_field(text, error);
 	case TM_TYPE_PATTERNS:
 	case TM_TYPE_EVENTS:
 		return check_patterns(text, error);
@@ -275,6 +292,9 @@ int tm_setting_parse(const struct tm_setting *setting, const char *text,
 		return parse_pids(key, text, object, error);
 	case TM_TYPE_CONTEXTS:
 		return parse_contexts(key, text, object, error);
+	case TM_TYPE_FIELDS:
+		tm_object_append_words(object, key, text);
+		return 0;
 	case TM_TYPE_EVENTS:
 		tm_object_append_words(object, key, text);
 		return check_patterns(text, error);

@@ -14,7 +14,7 @@
 #define TM_MAX_BUFFER_SIZE ((uint64_t)TM_MAX_SUBBUF_SIZE * TM_MAX_SUBBUFS)
 #define TM_MAX_TYPED_PIDS 256
 
-/* Where a setting has a meaning. The first four are a file's sections. */
+/* Where a setting has a meaning. Some are also a file's sections. */
 enum tm_scope {
 	TM_IN_SESSION = 0x1,
 	TM_IN_CHANNEL = 0x2,
@@ -26,6 +26,8 @@ enum tm_scope {
 	TM_IN_MARK = 0x80,
 	TM_IN_REMOVAL = 0x100,
 	TM_IN_LISTING = 0x200,
+	TM_IN_TABLE = 0x400,
+	TM_IN_TABLE_CHOICE = 0x800, /* showing and removing one */
 };
 
 /* What a setting can need of those beside it */
@@ -59,11 +61,13 @@ enum tm_setting_type {
 	TM_TYPE_FILTER,
 	TM_TYPE_PATTERNS, /* one of the choices, or events */
 	TM_TYPE_LATENCY, /* one of the choices, or BEGIN,END[,KEY] */
+	TM_TYPE_FIELD,
 	/* Lists, which a file or a command line may give more than once */
 	TM_TYPE_EVENTS,
 	TM_TYPE_CONTEXTS,
+	TM_TYPE_FIELDS,
 	TM_TYPE_PIDS,
-	TM_TYPE_PARTS, /* channels, rules or triggers */
+	TM_TYPE_PARTS, /* channels, rules, triggers or tables */
 };
 
 struct tm_setting {

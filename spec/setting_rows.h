@@ -66,6 +66,7 @@ SETTING(keep, "keep", COUNT, TM_IN_SESSION,
 	.max = UINT32_MAX, .needs = TM_TO_FOLDER,
 	.conflict = "traces at a relay cannot be removed from here; drop --keep")
 SETTING(start, "start", FLAG, TM_IN_SESSION, .once = true)
+SETTING(tables_only, "tables-only", FLAG, TM_IN_SESSION)
 SETTING(tied, NULL, FLAG, TM_IN_SESSION, .once = true)
 
 /* A channel. Among a session's settings, these are the default channel's. */
@@ -78,19 +79,20 @@ SETTING(subbuf_size, "subbuf-size", SIZE, TM_IN_SESSION | TM_IN_CHANNEL,
 SETTING(contexts, "context", CONTEXTS, TM_IN_SESSION | TM_IN_CHANNEL,
 	.help = "add to each event: tid, pid, comm, uid, cgroup, pidns, irq_state, stack, ustack, or a counter",
 	.max = 255)
-SETTING(events, "events", EVENTS, TM_IN_SESSION | TM_IN_CHANNEL | TM_IN_RULE,
-	.letter = 'e', .help = "record these, such as sched,mydrv:*",
+SETTING(events, "events", EVENTS,
+	TM_IN_SESSION | TM_IN_CHANNEL | TM_IN_RULE | TM_IN_TABLE,
+	.letter = 'e', .help = "these events, such as sched,mydrv:*",
 	.max = 16 << 10, .required = TM_IN_RULE)
 
 /* A trigger */
 SETTING(on, "on", PATTERNS, TM_IN_TRIGGER,
 	.help = "warn, sysrq or events",
 	.max = 16 << 10, .choices = { "warn", "sysrq" })
-SETTING(latency, "latency", LATENCY, TM_IN_TRIGGER,
+SETTING(latency, "latency", LATENCY, TM_IN_TRIGGER | TM_IN_TABLE,
 	.help = "wakeup, syscall, or two events and the field that pairs them",
 	.max = 1024, .choices = { "wakeup", "syscall" })
 SETTING(filter, "filter", FILTER,
-	TM_IN_SESSION | TM_IN_CHANNEL | TM_IN_RULE | TM_IN_TRIGGER,
+	TM_IN_SESSION | TM_IN_CHANNEL | TM_IN_RULE | TM_IN_TRIGGER | TM_IN_TABLE,
 	.help = "only where this holds, such as 'len > 1500'",
 	.needs = TM_HAS_FIELDS,
 	.conflict = "warn and sysrq have no fields to filter; drop the filter")
@@ -112,11 +114,25 @@ SETTING(count, "count", COUNT, TM_IN_TRIGGER,
 SETTING(id, NULL, COUNT, TM_IN_TRIGGER | TM_IN_REMOVAL,
 	.max = UINT32_MAX, .zero = true)
 
+/* A table */
+SETTING(table_name, NULL, NAME, TM_IN_TABLE | TM_IN_TABLE_CHOICE,
+	.key = "name", .required = TM_IN_TABLE)
+SETTING(by, "by", FIELDS, TM_IN_TABLE,
+	.help = "a row for each value of these: fields, or event, comm, pid, tid, uid, cpu, cgroup, pidns, irq_state, stack")
+SETTING(sum, "sum", FIELD, TM_IN_TABLE,
+	.help = "add this up in each row, such as ret or duration")
+SETTING(hist, "hist", FIELD, TM_IN_TABLE,
+	.help = "a histogram of this in each row, by powers of two")
+SETTING(rows, "rows", COUNT, TM_IN_TABLE,
+	.help = "room for N rows on each CPU (default: 4096)",
+	.max = TM_MAX_ROWS)
+
 /* In a file, these are sections. */
 SETTING(rules, NULL, PARTS, TM_IN_SESSION | TM_IN_CHANNEL,
 	.parts = TM_IN_RULE)
 SETTING(channels, NULL, PARTS, TM_IN_SESSION, .parts = TM_IN_CHANNEL)
 SETTING(triggers, NULL, PARTS, TM_IN_SESSION, .parts = TM_IN_TRIGGER)
+SETTING(tables, NULL, PARTS, TM_IN_SESSION, .parts = TM_IN_TABLE)
 
 /* Only in requests */
 SETTING(request, NULL, TEXT, TM_IN_REQUEST,
@@ -126,7 +142,7 @@ SETTING(channel, NULL, NAME, TM_IN_RULE, .once = true)
 SETTING(last_ns, NULL, TIME, TM_IN_OUTPUT)
 SETTING(text, NULL, TEXT, TM_IN_MARK,
 	.max = TM_MAX_TEXT - 1, .required = TM_IN_MARK)
-SETTING(all, NULL, FLAG, TM_IN_REMOVAL)
+SETTING(all, NULL, FLAG, TM_IN_REMOVAL | TM_IN_TABLE_CHOICE)
 SETTING(pattern, NULL, PATTERNS, TM_IN_LISTING, .max = 16 << 10)
 /* clang-format on */
 

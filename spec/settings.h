@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The settings of a session, a channel, a rule, a trigger or a request, as a
- * struct. It has a member for each row of setting_rows.h; those outside its
+ * The settings of a session, a channel, a rule, a trigger, a table or a request,
+ * as a struct. It has a member for each row of setting_rows.h; those outside its
  * scope, and those that were not given, are 0, NULL or an empty list.
  */
 #ifndef TM_SETTINGS_H
@@ -15,8 +15,9 @@ typedef bool tm_value_FLAG;
 typedef unsigned int tm_value_CHOICE; /* an index into the row's choices */
 typedef uint64_t tm_value_SIZE, tm_value_TIME, tm_value_COUNT;
 typedef char *tm_value_TEXT, *tm_value_NAME, *tm_value_PATH, *tm_value_URL,
-	*tm_value_FILTER, *tm_value_PATTERNS, *tm_value_LATENCY;
-typedef GPtrArray *tm_value_EVENTS, *tm_value_CONTEXTS; /* of strings */
+	*tm_value_FILTER, *tm_value_PATTERNS, *tm_value_LATENCY, *tm_value_FIELD;
+typedef GPtrArray *tm_value_EVENTS, *tm_value_CONTEXTS,
+	*tm_value_FIELDS; /* of strings */
 typedef GPtrArray *tm_value_PIDS; /* of GINT_TO_POINTER() */
 typedef GPtrArray *tm_value_PARTS; /* of struct tm_settings */
 

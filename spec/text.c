@@ -157,6 +157,15 @@ void tm_text_print_document(FILE *file, struct json_object *document)
 	putc_unlocked('\n', file);
 }
 
+void tm_text_print_line(FILE *file, struct json_object *value)
+{
+	const char *text = json_object_to_json_string_ext(
+		value, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	print_json(file, text ? text : "null", true);
+	putc_unlocked('\n', file);
+}
+
 /* When strict, json-c 0.18 takes every byte beyond ASCII for a control. */
 bool tm_text_is_strict_json(const char *text, size_t size)
 {

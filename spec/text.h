@@ -36,6 +36,8 @@ struct json_object *tm_text_json(const char *text);
 void tm_text_print_json(FILE *file, const char *text);
 /* Prints a whole json-c value with its strings made safe in that way. */
 void tm_text_print_document(FILE *file, struct json_object *document);
+/* The same, on one line */
+void tm_text_print_line(FILE *file, struct json_object *value);
 
 /* Whether it is one value other than null, with none of json-c's liberties */
 bool tm_text_is_strict_json(const char *text, size_t size);

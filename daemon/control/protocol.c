@@ -18,6 +18,9 @@ static const struct {
 	{ "snapshot", TM_IN_OUTPUT },	  { "mark", TM_IN_MARK },
 	{ "trigger_add", TM_IN_TRIGGER }, { "trigger_remove", TM_IN_REMOVAL },
 	{ "list", TM_IN_LISTING },
+	{ "table_add", TM_IN_TABLE },
+	{ "table_show", TM_IN_TABLE_CHOICE },
+	{ "table_remove", TM_IN_TABLE_CHOICE },
 };
 
 static struct tm_settings *read_request(json_object *request,

@@ -9,6 +9,8 @@
 #include "message.h"
 #include "output/files.h"
 #include "session/channel.h"
+#include "session/counting.h"
+#include "session/counts.h"
 #include "session/create.h"
 #include "session/drain.h"
 #include "session/dump.h"
@@ -387,6 +389,46 @@ static int do_trigger_remove(struct call *call)
 	return err;
 }
 
+static int do_table_add(struct call *call)
+{
+	return counting_add(call->session, call->keys, call->notices,
+			    &call->error);
+}
+
+static int do_table_show(struct call *call)
+{
+	const char *name = call->keys->table_name;
+
+	if (name && !counting_find(call->session, name, &call->error))
+		return -call->error.code;
+	return counts_read(call->session, name,
+			   tm_object_list(call->reply, "tables"), &call->error);
+}
+
+/* Without a name it takes them all if asked to, and else the only one. */
+static int do_table_remove(struct call *call)
+{
+	struct session *session = call->session;
+	const char *name = call->keys->table_name;
+	const struct tm_settings *first;
+	int err = 0;
+
+	if (!name && !call->keys->all && session->settings->tables->len != 1)
+		return tm_fail(
+			&call->error, EINVAL,
+			"the session '%s' has %u tables; name the one to remove, or give --all",
+			session->name, session->settings->tables->len);
+	if (name) {
+		tm_object_set_text(call->reply, "name", name);
+		return counting_remove(session, name, &call->error);
+	}
+	while (!err && (first = tm_settings_at(session->settings->tables, 0))) {
+		tm_object_set_text(call->reply, "name", first->table_name);
+		err = counting_remove(session, first->table_name, &call->error);
+	}
+	return err;
+}
+
 static const struct verb {
 	const char *name;
 	int (*run)(struct call *call);
@@ -411,6 +453,9 @@ static const struct verb {
 	{ "snapshot", do_snapshot, true },
 	{ "trigger_add", do_trigger_add, true },
 	{ "trigger_remove", do_trigger_remove, true },
+	{ "table_add", do_table_add, true },
+	{ "table_show", do_table_show, true },
+	{ "table_remove", do_table_remove, true },
 };
 
 static bool is_same_folder(const struct identity *user, const char *first,

@@ -147,6 +147,26 @@ static void add_trigger(const struct kernel_reply *reply, void *data)
 			      trigger);
 }
 
+static void add_table(const struct kernel_reply *reply, void *data)
+{
+	const struct tm_table_spec *spec = kernel_bytes(reply, TM_A_DATA, NULL);
+	struct report *report = data;
+	const GPtrArray *tables = report->settings->tables;
+
+	for (guint i = 0; i < tables->len; i++) {
+		json_object *table;
+
+		if (strcmp(tm_settings_at(tables, i)->table_name, spec->name) != 0)
+			continue;
+		table = tm_object_append(report->status, "tables",
+					 tm_settings_json(tables->pdata[i]));
+		tm_object_set_number(table, "rows", spec->rows);
+		set_attribute(table, "bytes", reply, TM_A_BYTES);
+		set_attribute(table, "dropped", reply, TM_A_LOST);
+		set_attribute(table, "failed", reply, TM_A_FAILED);
+	}
+}
+
 static void add_damage(json_object *status, struct session *session)
 {
 	struct tm_error error;
@@ -203,6 +223,11 @@ json_object *status_of(struct session *session, struct tm_error *error)
 			add_channel, &report, error) ||
 	    kernel_dump(kernel_session_request(TM_CMD_TRIGGER_GET, session->id),
 			add_trigger, &report, error))
+		return NULL;
+	tm_object_list(status, "tables");
+	if (settings->tables->len &&
+	    kernel_dump(kernel_session_request(TM_CMD_TABLE_GET, session->id),
+			add_table, &report, error))
 		return NULL;
 	tm_object_set_number(status, "lost_events", report.lost);
 	tm_object_set_number(status, "missed_events", report.missed);

@@ -6,6 +6,7 @@
 #include "output/archive.h"
 #include "output/files.h"
 #include "session/channel.h"
+#include "session/counting.h"
 #include "session/create.h"
 #include "session/drain.h"
 #include "session/enable.h"
@@ -82,7 +83,7 @@ static int blame_location(const struct tm_settings *keys,
 				 error);
 }
 
-/* Channels and triggers join them as they are made. */
+/* Channels, tables and triggers join them as they are made. */
 static struct tm_settings *first_settings(const struct session *session,
 					  const struct tm_settings *keys)
 {
@@ -130,6 +131,9 @@ static int configure(struct session *session, const struct tm_settings *keys,
 				  error);
 	if (!err && keys->pids->len)
 		err = follow_processes(session, keys, notices, error);
+	for (guint i = 0; !err && i < keys->tables->len; i++)
+		err = counting_add(session, keys->tables->pdata[i], notices,
+				   error);
 	for (guint i = 0; err >= 0 && i < keys->triggers->len; i++)
 		err = trigger_add(session, keys->triggers->pdata[i], notices,
 				  error);

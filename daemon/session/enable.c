@@ -219,6 +219,8 @@ int enable_default(struct session *session, GPtrArray *notices,
 	g_autoptr(GPtrArray) known = NULL;
 	struct tm_settings *settings;
 
+	if (session->settings->tables_only)
+		return 0;
 	for (guint i = 0; i < session->settings->channels->len; i++)
 		if (includes_events(rules_of(session->settings, i)))
 			return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Starts, stops and ends a session. */
 #include "message.h"
+#include "session/counting.h"
 #include "session/drain.h"
 #include "session/enable.h"
 #include "session/lifecycle.h"
@@ -25,6 +26,7 @@ int lifecycle_start(struct session *session, GPtrArray *notices,
 	if (session->ready) {
 		enable_renew(session, notices);
 		trigger_renew(session, notices);
+		counting_renew(session, notices);
 	}
 	err = enable_default(session, notices, error);
 	if (err)

@@ -5,6 +5,7 @@
 #include "ctf/packet.h"
 #include "message.h"
 #include "output/files.h"
+#include "session/counts.h"
 #include "session/note.h"
 #include "session/rings.h"
 #include "session/stacks.h"
@@ -82,7 +83,7 @@ static int rings_open(struct session *session, struct tm_error *error)
 						      same_ring, NULL))
 			err = open_ring(session, ring, error);
 	}
-	session_count_memory(session, memory);
+	session_count_memory(session, memory + counts_memory(session, NULL));
 	return err;
 }
 

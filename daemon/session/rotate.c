@@ -6,6 +6,7 @@
 #include "ctf/metadata.h"
 #include "output/archive.h"
 #include "output/files.h"
+#include "session/counts.h"
 #include "session/drain.h"
 #include "session/note.h"
 #include "session/rotate.h"
@@ -96,6 +97,7 @@ static int end_chunk(struct session *session, char **path,
 int rotate_cut(struct session *session, char **path, struct tm_error *error)
 {
 	int err = rotate_resume(session, error) ?:
+			  counts_store(session, session->drain.writer, error) ?:
 			  writer_complete(session->drain.writer, error);
 
 	return err ?: end_chunk(session, path, error);

@@ -8,6 +8,7 @@
 #include "output/archive.h"
 #include "output/files.h"
 #include "output/folder.h"
+#include "session/counts.h"
 #include "session/note.h"
 #include "session/snapshot.h"
 
@@ -216,6 +217,8 @@ static int write_trace(struct session *session, struct snapshot *snapshot,
 	err = writer_begin(writer, session->log, &anchor, error);
 	while (!err && next < session->rings->len)
 		err = write_batch(&job, snapshot, &next);
+	if (!err)
+		err = counts_store(session, writer, error);
 	if (!err)
 		err = write_summary(&job, snapshot);
 	if (!err)

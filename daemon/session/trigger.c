@@ -2,12 +2,11 @@
 /* Turns the triggers that users describe into the kernel's. */
 #include "descriptor.h"
 #include "judge.h"
+#include "latency.h"
 #include "session/enable.h"
 #include "session/note.h"
 #include "session/sources.h"
 #include "session/trigger.h"
-
-#define TASK_KEY "common_pid"
 
 /* One event of a trigger, or one end of a latency */
 struct side {
@@ -30,7 +29,7 @@ struct build {
 static const char *find_key(const struct tm_patterns *patterns,
 			    GPtrArray *known, const char *key)
 {
-	static const char *const common[] = { TASK_KEY, "pid", "tid",
+	static const char *const common[] = { TM_TASK_KEY, "pid", "tid",
 					      "uid",	"cpu", NULL };
 	bool any = false;
 
@@ -88,35 +87,16 @@ static int put_side(struct build *build, const struct side *side)
 static int put_latency(struct build *build)
 {
 	const struct tm_settings *keys = build->keys;
-	g_auto(GStrv) parts = g_strsplit(keys->latency, ",", 0);
-	struct side begin = { .filter = keys->filter,
-			      .key = TASK_KEY,
-			      .rule_type = TM_A_RULE,
-			      .key_type = TM_A_KEY };
-	struct side end = { .key = TASK_KEY,
-			    .rule_type = TM_A_END_RULE,
-			    .key_type = TM_A_END_KEY };
-	guint count = g_strv_length(parts);
+	struct tm_latency_ends ends;
+	const struct side begin = { ends.begin, keys->filter, ends.key,
+				    TM_A_RULE, TM_A_KEY };
+	const struct side end = { ends.end, NULL, ends.end_key, TM_A_END_RULE,
+				  TM_A_END_KEY };
 
-	if (!g_strcmp0(keys->latency, "wakeup")) {
-		begin.events = "sched:sched_waking";
-		begin.key = "tid";
-		end.events = "sched:sched_switch";
-		end.key = "next_tid";
-		/* A task that is woken while it still runs waits for nothing. */
-		kernel_put_text(build->request, TM_A_CANCEL_KEY, "prev_tid");
-	} else if (!g_strcmp0(keys->latency, "syscall")) {
-		/* An exit would pair with the next task that gets its tid. */
-		begin.events =
-			"syscalls:*sys_enter_*,!syscalls:*sys_enter_exit,"
-			"!syscalls:*sys_enter_exit_group";
-		end.events = "syscalls:*sys_exit_*";
-	} else {
-		begin.events = parts[0];
-		end.events = parts[1];
-		begin.key = count == 3 ? g_strstrip(parts[2]) : TASK_KEY;
-		end.key = begin.key;
-	}
+	tm_latency_ends(&ends, keys->latency);
+	if (*ends.cancel_key)
+		kernel_put_text(build->request, TM_A_CANCEL_KEY,
+				ends.cancel_key);
 	kernel_put_u32(build->request, TM_A_ON, TM_ON_LATENCY);
 	if (!keys->max)
 		kernel_put_u64(build->request, TM_A_THRESHOLD, keys->over_ns);

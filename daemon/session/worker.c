@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "message.h"
+#include "session/counts.h"
 #include "session/drain.h"
 #include "session/dump.h"
 #include "session/note.h"
@@ -60,6 +61,8 @@ static int settle(struct session *session, struct tm_error *error)
 		}
 	}
 	err = drain_flush(session, false, error);
+	if (!err && !drain->chunked)
+		err = counts_store(session, drain->writer, error);
 	/* Chunks keep all symbols, as they share one file of them. */
 	if (!err && !drain->chunked)
 		extras_trim(&drain->writer->extras);

@@ -9,6 +9,8 @@
 #include "ctf/metadata.h"
 #include "recover/folder.h"
 #include "recover/ring.h"
+#include "recover/tables.h"
+#include "totals.h"
 #include "units.h"
 
 struct session {
@@ -179,6 +181,16 @@ static int write_message(struct session *session, struct tm_error *error)
 			  block.message_size, error);
 }
 
+static int write_tables(struct session *session, struct tm_error *error)
+{
+	g_autofree char *text = tm_salvage_tables(session->scan, session->block,
+						  &session->summary);
+
+	return text ? write_file(session, "extra/" TM_TABLES_FILE, text,
+				 strlen(text), error) :
+		      0;
+}
+
 static int write_summary(const struct session *session, struct tm_error *error)
 {
 	const struct tm_salvage *rings = (void *)session->rings->data;
@@ -271,6 +283,7 @@ static int write_trace(struct session *session, struct tm_error *error)
 	copy_symbols(session);
 	sum_up_rings(session);
 	return write_message(session, error)	     ?:
+		       write_tables(session, error) ?:
 		       write_summary(session, error) ?:
 		       write_metadata(session, error);
 }

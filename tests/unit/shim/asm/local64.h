@@ -8,6 +8,7 @@
 
 #define local64_read atomic64_read
 #define local64_inc(p) (++*(p))
+#define local64_add atomic64_add
 
 /* Like the kernel's, it is atomic only against its own CPU, where it can be. */
 static inline s64 local64_cmpxchg(local64_t *place, s64 old, s64 new)

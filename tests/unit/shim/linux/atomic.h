@@ -12,6 +12,8 @@ typedef __s64 atomic64_t __aligned(8);
 #define smp_mb() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 /* Reads before reads */
 #define smp_rmb() __atomic_thread_fence(__ATOMIC_ACQUIRE)
+/* Writes before writes */
+#define smp_wmb() __atomic_thread_fence(__ATOMIC_RELEASE)
 /* A read before all that follows */
 #define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
 /* A write after all that precedes */
@@ -26,5 +28,6 @@ typedef __s64 atomic64_t __aligned(8);
 	__atomic_compare_exchange_n(p, old, new, false, __ATOMIC_SEQ_CST, \
 				    __ATOMIC_SEQ_CST)
 #define atomic64_inc(p) atomic64_add(1, p)
+#define cmpxchg_local __sync_val_compare_and_swap
 
 #endif
