@@ -113,7 +113,7 @@ def test_kept_table_sample_is_read(tracectl, tmp_path, sample):
     shutil.copy(FOLDER / sample.replace("core.xz", "json"), file)
     assert_whole(stored(tracectl, out), known_reads(500))
     text = subprocess.check_output([tracectl, "table", "show", out], text=True)
-    assert re.search(r"500 +20,700 +41 +reader1 +1\n +below 0 +50 #+\n", text)
+    assert re.search(r"500 +21,150 +42 +reader1 +1\n +below 0 +50 #+\n", text)
 
     for content, message in ('{"version": 99}', "use a newer"), ("{", "is damaged"):
         file.write_text(content)
