@@ -32,15 +32,15 @@ static void stall(void)
 		cpu_relax();
 }
 
-/* No other task can get in between, and make a second stall. */
+/* Nothing can get in between, to make a second stall or lengthen this one. */
 static void operate(unsigned int key, bool stalls)
 {
-	preempt_disable();
+	local_irq_disable();
 	begin(key);
 	if (stalls)
 		stall();
 	end(key);
-	preempt_enable();
+	local_irq_enable();
 }
 
 static int run(const char *text, const struct kernel_param *parameter)
