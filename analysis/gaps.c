@@ -34,6 +34,8 @@ static bool foresee_task(const struct tmr_event *event, void *host)
 {
 	if (event->type->kind == TMR_EVENT_TASK_STATE)
 		tma_tasks_dumped(host, tma_cpu_get(host, event->cpu), event);
+	else if (event->type->kind == TMR_EVENT_OTHER_STATE)
+		tma_containers_note(host, tma_cpu_get(host, event->cpu), event);
 	return true;
 }
 

@@ -84,6 +84,7 @@ void tma_life_fork(struct host *host, struct cpu *cpu, struct tma_event *event)
 	if (child == cpu->idle)
 		return;
 	child->public.pid = (int)tmr_event_int(raw, TMR_KEY_CHILD_PID);
+	child->public.vtid = (int)tmr_event_int(raw, TMR_KEY_CHILD_VTID);
 	if (child->public.pid == child->public.tid)
 		child->public.ppid =
 			(int)tmr_event_int(raw, TMR_KEY_PARENT_PID);

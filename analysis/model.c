@@ -67,6 +67,7 @@ static void end_session(struct host *host)
 		tma_call_abandon(&cpu->call);
 		tma_task_end(cpu->idle, end_ns);
 	}
+	g_clear_pointer(&host->cgroups, g_hash_table_destroy);
 	g_ptr_array_set_size(host->cpus, 0);
 	g_hash_table_remove_all(host->gaps);
 	memset(host->blind_ns, 0, sizeof(host->blind_ns));
@@ -151,6 +152,8 @@ static void take_activity(struct tma_model *model, struct host *host,
 		tma_cpu_attribute(host, cpu, event);
 		track(model, host, cpu);
 	}
+	if (event->raw->type->context.known[TMR_KEY_CGROUP])
+		tma_containers_track(host, event);
 	if (event->task)
 		event->comm = tma_cpu_comm(cpu, task_of(event->task), now_ns);
 }
@@ -188,6 +191,8 @@ int tma_model_next(struct tma_model *model, const struct tma_event **next,
 		event->target = &tma_tasks_dumped(host, cpu, raw)->public;
 	else if (tmr_event_is_activity(raw))
 		take_activity(model, host, cpu);
+	else if (raw->type->kind == TMR_EVENT_OTHER_STATE)
+		event->target = tma_containers_note(host, cpu, raw);
 	return 1;
 }
 

@@ -48,6 +48,8 @@ struct tma_task {
 	int pid,
 		ppid; /* of its process and of that one's parent; 0 while unknown */
 	char comm[TMA_COMM_SIZE]; /* the latest name known, or ""; any bytes */
+	int vtid; /* its id in its own pid namespace; 0 while unknown */
+	const char *cgroup; /* as at its latest event: see struct tma_event */
 	/*
 	 * A session that follows some processes meets other tasks only where
 	 * they wake those or trade a CPU with them. Such tasks have no spans.
@@ -58,6 +60,12 @@ struct tma_task {
 	struct tma_host *host;
 	void *user; /* the caller's; see struct tma_observer */
 };
+
+/* The id by which a container knows the task, if that is another; else 0 */
+static inline int tma_task_inner_tid(const struct tma_task *task)
+{
+	return task->vtid != task->tid ? task->vtid : 0;
+}
 
 /* A handler of an interrupt line, or a softirq vector. It lasts as its host. */
 struct tma_handler {
@@ -169,6 +177,8 @@ struct tma_event {
 	struct tma_host *host;
 	struct tma_task *task; /* that caused it; NULL if unknown */
 	const char *comm; /* that task's name just now; "" if unknown */
+	/* Its cgroup's path, interned; NULL without that context, or if unknown */
+	const char *cgroup;
 	struct tma_task *target; /* switched to, woken, forked or dumped */
 	/* For a system call's exit, but for a child's return from its birth */
 	const struct tma_span *call;

@@ -101,6 +101,8 @@ struct host {
 	bool stray_calls; /* an entry could not be given to a task */
 	GHashTable *handlers;
 	struct stacks *stacks; /* NULL until an event has one */
+	/* Interned paths by id, which is not used twice in a boot; or NULL */
+	GHashTable *cgroups;
 	struct marked *marked; /* NULL until a marker begins or ends a span */
 
 	GHashTable *gaps; /* by ring */
@@ -202,6 +204,11 @@ void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 void tma_call_move(struct call *from, struct task *to);
 void tma_call_abandon(struct call *call);
 void tma_call_finish(struct task *task, int64_t time_ns);
+
+/* containers.c: cgroups and pid namespaces */
+struct tma_task *tma_containers_note(struct host *host, struct cpu *cpu,
+				     const struct tmr_event *raw);
+void tma_containers_track(struct host *host, struct tma_event *event);
 
 /* functions.c: each task's stack of traced functions */
 void tma_function_track(struct tma_event *event);

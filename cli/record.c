@@ -109,10 +109,13 @@ static bool needs_task_contexts(const struct tm_settings *settings,
 static int begin(struct recording *recording, struct json_object *request,
 		 const struct tm_settings *settings, bool all_tasks)
 {
-	if (recording->workload.pid && !all_tasks)
+	bool by_cgroup = settings->cgroups->len;
+
+	if (recording->workload.pid && !all_tasks && !by_cgroup)
 		tm_object_append(request, "pids",
 				 json_object_new_int(recording->workload.pid));
-	if (needs_task_contexts(settings, tm_object_get(request, "pids")))
+	if (needs_task_contexts(settings,
+				by_cgroup || tm_object_get(request, "pids")))
 		tm_object_append_words(request, "contexts", "tid,comm");
 	if (!settings->output && !settings->url && !access(".", W_OK))
 		tm_object_set_path(request, "output_parent", ".", NULL);
@@ -179,6 +182,8 @@ int cmd_record(int argc, const char **argv)
 
 	if (all_tasks && settings->pids->len)
 		return cli_usage("give either --all-tasks or --pid");
+	if (all_tasks && settings->cgroups->len)
+		return cli_usage("give either --all-tasks or --cgroup");
 	status =
 		workload_prepare(&recording.workload, command,
 				 cli_nonzero(cli_time, "--duration", duration));

@@ -31,6 +31,7 @@ static const struct {
 	[TM_TYPE_FIELD] = { "FIELD", 0 },
 	[TM_TYPE_FIELDS] = { "FIELDS", CLI_LIST },
 	[TM_TYPE_PIDS] = { "PID", CLI_PIDS },
+	[TM_TYPE_CGROUPS] = { "PATH", CLI_LIST },
 };
 
 static const char *placeholder_of(const struct tm_setting *setting)

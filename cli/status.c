@@ -192,6 +192,7 @@ static void show_session(struct json_object *session)
 	struct json_object *channels = tm_object_get(session, "channels");
 	struct json_object *triggers = tm_object_get(session, "triggers");
 	struct json_object *tables = tm_object_get(session, "tables");
+	struct json_object *cgroups = tm_object_get(session, "cgroups");
 	struct json_object *shortfalls = tm_object_get(session, "shortfalls");
 	const char *state = tm_object_text(session, "state"), *why = "";
 
@@ -204,6 +205,8 @@ static void show_session(struct json_object *session)
 		tm_object_text(session, "clock"));
 	show_owner(tm_object_number(session, "uid"));
 	show_output(session);
+	for (size_t i = 0; i < tm_list_length(cgroups); i++)
+		cli_say("  follows the cgroup %s", tm_list_text(cgroups, i));
 	for (size_t i = 0; i < tm_list_length(shortfalls); i++)
 		cli_say("  shortfall: %s",
 			json_object_get_string(tm_list_item(shortfalls, i)));

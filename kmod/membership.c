@@ -33,12 +33,14 @@ enum news {
 
 struct member {
 	pid_t tid, pid, vtid;
+	pid_t by_tid; /* the task that forks or moves it */
 };
 
 static const struct tm_field_spec member_fields[] = {
 	{ "tid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 	{ "pid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 	{ "vtid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
+	{ "by_tid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 };
 
 static const struct tm_field_spec cgroup_fields[] = {
@@ -88,7 +90,8 @@ static struct member describe(struct task_struct *task)
 	struct pid *pid = READ_ONCE(task->thread_pid);
 
 	return (struct member){ task->pid, task->tgid,
-				pid ? pid->numbers[pid->level].nr : 0 };
+				pid ? pid->numbers[pid->level].nr : 0,
+				current->pid };
 }
 
 /* Sessions are walked with preemption off, and threads and cgroups under RCU. */

@@ -203,6 +203,7 @@ struct fork {
 	char child_comm[TASK_COMM_LEN];
 	pid_t child_tid;
 	pid_t child_pid;
+	pid_t child_vtid; /* in its own pid namespace */
 } __packed;
 
 static const struct tm_field_spec fork_fields[] = {
@@ -212,18 +213,22 @@ static const struct tm_field_spec fork_fields[] = {
 	TM_TEXT(struct fork, child_comm),
 	TM_INT(struct fork, child_tid, TM_FIELD_TASK),
 	TM_INT(struct fork, child_pid, 0),
+	TM_INT(struct fork, child_vtid, 0),
 };
 
 static __always_inline void fill_fork(struct fork *to,
 				      struct task_struct *parent,
 				      struct task_struct *child)
 {
+	const struct pid *pid = child->thread_pid;
+
 	copy_comm(to->parent_comm, parent);
 	to->parent_tid = parent->pid;
 	to->parent_pid = parent->tgid;
 	copy_comm(to->child_comm, child);
 	to->child_tid = child->pid;
 	to->child_pid = child->tgid;
+	to->child_vtid = pid->numbers[pid->level].nr;
 }
 
 TM_FIXED_PROBE(fork,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Brings the ways to write a cgroup's path into the kernel's one. */
-#include <glib.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cgroup.h"
@@ -19,10 +19,10 @@ char *tm_cgroup_mount(void)
 	while (mounts && !found &&
 	       getmntent_r(mounts, &entry, text, sizeof(text)))
 		if (!strcmp(entry.mnt_type, "cgroup2"))
-			found = g_strdup(entry.mnt_dir);
+			found = strdup(entry.mnt_dir);
 	if (mounts)
 		endmntent(mounts);
-	return found ?: g_strdup(USUAL_MOUNT);
+	return found ?: strdup(USUAL_MOUNT);
 }
 
 /* NULL unless the path is the folder, or within it */
@@ -35,16 +35,34 @@ static const char *below(const char *path, const char *folder)
 	return !path[length] || path[length] == '/' ? path + length : NULL;
 }
 
+/* With one '/' before each name, and no other */
+static char *join_names(const char *path)
+{
+	char *whole = calloc(1, strlen(path) + 2), *end = whole;
+	size_t length;
+
+	for (; whole && *(path += strspn(path, "/")); path += length) {
+		length = strcspn(path, "/");
+		*end++ = '/';
+		end = mempcpy(end, path, length);
+	}
+	return whole;
+}
+
 char *tm_cgroup_tidy(const char *path)
 {
-	g_autofree char *mount = tm_cgroup_mount();
-	g_autofree char *whole = NULL;
-	const char *rest;
+	char *whole = join_names(strncmp(path, "0::/", 4) ? path : path + 4);
+	char *mount = tm_cgroup_mount(), *tidy = NULL;
 
-	if (g_str_has_prefix(path, "0::/"))
-		path += strlen("0::");
-	whole = g_canonicalize_filename(path + strspn(path, "/"), "/");
-	/* A trace may be read on another machine than its own. */
-	rest = below(whole, mount) ?: below(whole, USUAL_MOUNT) ?: whole;
-	return g_strdup(*rest ? rest : "/");
+	if (whole && mount) {
+		/* A trace may be read on another machine than its own. */
+		const char *rest = below(whole, mount)		     ?:
+					   below(whole, USUAL_MOUNT) ?:
+								       whole;
+
+		tidy = strdup(*rest ? rest : "/");
+	}
+	free(mount);
+	free(whole);
+	return tidy;
 }

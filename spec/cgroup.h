@@ -3,12 +3,14 @@
 #ifndef TM_CGROUP_H
 #define TM_CGROUP_H
 
+/* Both return memory to free(), or NULL if there is none. */
+
 /* Where cgroup v2 is mounted, or else would be */
 char *tm_cgroup_mount(void);
 
 /*
  * As in /proc/PID/cgroup: from "/", without the mount's own path or a last '/'.
- * It also takes a whole line of that file. Free both results with g_free().
+ * It also takes a whole line of that file.
  */
 char *tm_cgroup_tidy(const char *path);
 

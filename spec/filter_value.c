@@ -4,7 +4,6 @@
  * a cgroup's path, or a namespace as readlink shows it.
  */
 #include <ctype.h>
-#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,7 +44,7 @@ static int errno_named(const char *name)
 	};
 
 	for (int i = 1; i <= LAST_LIBC_ERRNO; i++)
-		if (!g_strcmp0(strerrorname_np(i), name))
+		if (strerrorname_np(i) && !strcmp(strerrorname_np(i), name))
 			return i;
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		if (!strcmp(others[i].name, name))
@@ -55,19 +54,24 @@ static int errno_named(const char *name)
 
 bool tm_field_is_time(const char *name)
 {
-	return !strcasecmp(name, TM_DURATION) || g_str_has_suffix(name, "_ns");
+	return !strcasecmp(name, TM_DURATION) ||
+	       !strcmp(strrchr(name, '_') ?: "", "_ns");
 }
 
 int tm_test_read_number(struct tm_test *test, struct tm_error *error)
 {
 	bool minus = *test->text == '-';
 	const char *word = test->text + minus;
-	g_autofree char *upper = g_ascii_strup(word, -1);
 	bool is_result = !strcasecmp(test->field, "ret");
-	int named = errno_named(minus || is_result ? upper : word);
-	uint64_t value = named;
-	int ret = named ? 0 : read_number(word, &value);
+	char upper[sizeof(test->text)] = "";
+	uint64_t value;
+	int named, ret;
 
+	for (size_t i = 0; word[i]; i++)
+		upper[i] = (char)toupper((unsigned char)word[i]);
+	named = errno_named(minus || is_result ? upper : word);
+	value = named;
+	ret = named ? 0 : read_number(word, &value);
 	if (named && is_result && !minus)
 		return tm_fail(
 			error, EINVAL,
@@ -96,12 +100,13 @@ int tm_test_read_number(struct tm_test *test, struct tm_error *error)
 
 void tm_test_tidy_text(struct tm_test *test)
 {
-	g_autofree char *tidy = NULL;
+	char *tidy = NULL;
 
 	if (!strcmp(test->field, "cgroup") && *test->text != '*')
 		tidy = tm_cgroup_tidy(test->text);
 	if (tidy && strlen(tidy) < sizeof(test->text))
 		strncpy(test->text, tidy, sizeof(test->text) - 1);
+	free(tidy);
 }
 
 bool tm_test_read_namespace(struct tm_test *test)
@@ -109,7 +114,7 @@ bool tm_test_read_namespace(struct tm_test *test)
 	char *end;
 
 	if (strcmp(test->field, "pidns") != 0 ||
-	    !g_str_has_prefix(test->text, "pid:["))
+	    strncmp(test->text, "pid:[", strlen("pid:[")) != 0)
 		return false;
 	test->value = strtoull(test->text + strlen("pid:["), &end, 10);
 	return !strcmp(end, "]");

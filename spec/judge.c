@@ -42,7 +42,7 @@ static unsigned int traits_of(const struct tm_settings *settings)
 
 	return (settings->mode == TM_MODE_FLIGHT ? TM_FLIES : TM_STREAMS) |
 	       (settings->url ? TM_TO_RELAY : TM_TO_FOLDER) |
-	       (settings->pids->len ? TM_HAS_PIDS : 0) |
+	       (settings->pids->len ? TM_HAS_PIDS : TM_HAS_NO_PIDS) |
 	       (settings->latency ? TM_HAS_LATENCY : 0) |
 	       (g_strv_contains(fieldless, settings->on ?: "") ? 0 :
 								 TM_HAS_FIELDS);
@@ -306,6 +306,11 @@ static int check_session(const struct tm_settings *session,
 	for (guint i = 0; !ret && i < session->tables->len; i++)
 		ret = check_table_room(session, i, session->tables->pdata[i],
 				       error);
+	if (!ret && session->cgroups->len > TM_MAX_CGROUPS)
+		return REFUSE(
+			session, cgroups, E2BIG,
+			"a session follows at most %d cgroups; give one above them",
+			TM_MAX_CGROUPS);
 	if (!ret && session->triggers->len > TM_MAX_TRIGGERS)
 		return REFUSE(session->triggers->pdata[TM_MAX_TRIGGERS], action,
 			      E2BIG,

@@ -10,6 +10,7 @@
 #include "pattern.h"
 #include "relay_url.h"
 #include "setting.h"
+#include "text.h"
 #include "units.h"
 
 const struct tm_setting tm_setting_table[] = {
@@ -92,6 +93,16 @@ static int check_field(const char *text, struct tm_error *error)
 		text);
 }
 
+/* An empty "$(...)" must not come to mean the whole machine. */
+static int check_cgroups(const char *text, struct tm_error *error)
+{
+	if (text[strspn(text, TM_LIST_SEPARATORS)])
+		return 0;
+	return tm_fail(
+		error, EINVAL,
+		"no cgroup is named; give a path as in /proc/PID/cgroup");
+}
+
 static int wrong_type(const struct tm_setting *setting, const char *type,
 		      struct tm_error *error)
 {
@@ -132,6 +143,8 @@ static int check_text(const struct tm_setting *setting,
 		return relay_url_parse(text, &url, error);
 	case TM_TYPE_FILTER:
 		return tm_filter_parse(&filter, text, error);
+	case TM_TYPE_CGROUPS:
+		return check_cgroups(text, error);
 	case TM_TYPE_LATENCY:
 		return check_latency(setting, text, error);
 	case TM_TYPE_FIELD:
@@ -295,6 +308,9 @@ int tm_setting_parse(const struct tm_setting *setting, const char *text,
 	case TM_TYPE_FIELDS:
 		tm_object_append_words(object, key, text);
 		return 0;
+	case TM_TYPE_CGROUPS:
+		tm_object_append_words(object, key, text);
+		return check_cgroups(text, error);
 	case TM_TYPE_EVENTS:
 		tm_object_append_words(object, key, text);
 		return check_patterns(text, error);

@@ -39,6 +39,7 @@ enum tm_trait {
 	TM_HAS_PIDS = 0x10,
 	TM_HAS_FIELDS = 0x20, /* it is about events, unlike "on = warn" */
 	TM_HAS_LATENCY = 0x40,
+	TM_HAS_NO_PIDS = 0x800,
 };
 
 enum tm_unwinding {
@@ -66,6 +67,7 @@ enum tm_setting_type {
 	TM_TYPE_EVENTS,
 	TM_TYPE_CONTEXTS,
 	TM_TYPE_FIELDS,
+	TM_TYPE_CGROUPS,
 	TM_TYPE_PIDS,
 	TM_TYPE_PARTS, /* channels, rules, triggers or tables */
 };

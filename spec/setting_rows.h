@@ -45,6 +45,10 @@ SETTING(children, "children", FLAG, TM_IN_SESSION | TM_IN_FOLLOW,
 	.help = "with --pid, also the children that they have already",
 	.once = true, .needs = TM_HAS_PIDS,
 	.conflict = "--children is about the processes of --pid; add --pid")
+SETTING(cgroups, "cgroup", CGROUPS, TM_IN_SESSION,
+	.help = "only the tasks in or below this cgroup, now and later",
+	.max = TM_MAX_TEXT - 2, .needs = TM_HAS_NO_PIDS,
+	.conflict = "a session follows either processes or cgroups; drop --pid or --cgroup")
 SETTING(all_calls, "all-calls", FLAG, TM_IN_SESSION,
 	.help = "record the daemon's own system calls too", .root = true)
 SETTING(stacks, "stacks", CHOICE, TM_IN_SESSION,

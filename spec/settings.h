@@ -18,6 +18,7 @@ typedef char *tm_value_TEXT, *tm_value_NAME, *tm_value_PATH, *tm_value_URL,
 	*tm_value_FILTER, *tm_value_PATTERNS, *tm_value_LATENCY, *tm_value_FIELD;
 typedef GPtrArray *tm_value_EVENTS, *tm_value_CONTEXTS,
 	*tm_value_FIELDS; /* of strings */
+typedef GPtrArray *tm_value_CGROUPS; /* of paths, as they were typed */
 typedef GPtrArray *tm_value_PIDS; /* of GINT_TO_POINTER() */
 typedef GPtrArray *tm_value_PARTS; /* of struct tm_settings */
 

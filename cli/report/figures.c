@@ -122,6 +122,10 @@ static void put_tasks(json_object *host, struct host_stats *stats)
 		put_int(row, "tid", task->tid);
 		if (task->pid)
 			put_int(row, "pid", task->pid);
+		if (task->inner_tid)
+			put_int(row, "vtid", task->inner_tid);
+		if (task->cgroup)
+			put_text(row, "cgroup", task->cgroup);
 		put_text(row, "comm", task->comm);
 		put_int(row, "cpu_ns", task->phase_ns[TMA_STAY]);
 		put_int(row, "user_ns", task->user_ns);

@@ -264,6 +264,8 @@ void stats_end_task(struct tma_task *task)
 	}
 	times->tid = task->tid;
 	times->pid = task->pid;
+	times->inner_tid = tma_task_inner_tid(task);
+	times->cgroup = task->cgroup;
 	memcpy(times->comm, task->comm, sizeof(times->comm));
 	g_ptr_array_add(stats->tasks, times);
 	if (stats->tasks->len >= 2 * MAX_TASKS)

@@ -17,8 +17,9 @@ struct interrupt_stats {
 };
 
 struct task_stats {
-	int tid, pid;
+	int tid, pid, inner_tid;
 	char comm[TMA_COMM_SIZE];
+	const char *cgroup; /* or NULL */
 	int64_t phase_ns[TMA_UNKNOWN + 1]; /* by the kind of span */
 	int64_t user_ns, kernel_ns; /* by its samples */
 	bool has_phases;

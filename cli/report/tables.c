@@ -11,7 +11,7 @@
 #include "units.h"
 #include "view/append.h"
 
-#define MAX_COLUMNS 12
+#define MAX_COLUMNS 14
 
 enum form {
 	TEXT,
@@ -29,10 +29,11 @@ struct column {
 	enum form form;
 };
 
-/* These columns are left out where every row has 0. */
+/* These columns are left out where every row has 0, or nothing. */
 static const char *const rare_columns[] = { "User",	  "Kernel",
 					    "Off CPU",	  "Unknown time",
 					    "Unfinished", "Unpaired",
+					    "Own TID",	  "Cgroup",
 					    NULL };
 
 struct table {
@@ -56,6 +57,7 @@ static const struct table tasks = {
 	"CPU time by task",
 	{ { "Task", "comm", TEXT },
 	  { "TID", "tid", NUMBER },
+	  { "Own TID", "vtid", NUMBER },
 	  { "On CPU", "cpu_ns", TIME },
 	  { "Share", "cpu_ns", SHARE },
 	  { "User", "user_ns", TIME },
@@ -65,7 +67,8 @@ static const struct table tasks = {
 	  { "Off CPU", "off_cpu_ns", TIME },
 	  { "Unknown time", "unknown_ns", TIME },
 	  { "Switches", "switches", COUNT },
-	  { "Syscalls", "syscalls", COUNT } },
+	  { "Syscalls", "syscalls", COUNT },
+	  { "Cgroup", "cgroup", TEXT } },
 };
 
 static const struct table sampled = {
@@ -224,9 +227,13 @@ static struct table without_empty_columns(const struct table *all,
 	     column++) {
 		bool wanted = !g_strv_contains(rare_columns, column->title);
 
-		for (size_t row = 0; !wanted && row < count; row++)
-			wanted = get_int(json_object_array_get_idx(rows, row),
-					 column->key);
+		for (size_t row = 0; !wanted && row < count; row++) {
+			json_object *cell = json_object_object_get(
+				json_object_array_get_idx(rows, row),
+				column->key);
+
+			wanted = json_object_get_boolean(cell);
+		}
 		if (wanted)
 			table.columns[kept++] = *column;
 	}

@@ -58,6 +58,14 @@ void print_json(struct printer *printer, const struct tma_event *known)
 		append(line, ",\"comm\":");
 		append_json_string(line, known->comm);
 	}
+	if (known->task && tma_task_inner_tid(known->task)) {
+		append(line, ",\"vtid\":");
+		append_signed(line, known->task->vtid);
+	}
+	if (known->cgroup) {
+		append(line, ",\"cgroup\":");
+		append_json_string(line, known->cgroup);
+	}
 	if (event->type->kind == TMR_EVENT_LOST) {
 		append(line, ",\"until_ns\":");
 		append_signed(line, event->loss.until_ns);

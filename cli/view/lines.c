@@ -88,6 +88,8 @@ static void append_task(GString *line, const struct tma_event *known)
 		g_string_append_c(line, '-');
 		append_signed(line, task->tid);
 	}
+	if (task && tma_task_inner_tid(task))
+		g_string_append_printf(line, "(%d)", task->vtid);
 	pad(line, used + line->len - start, TASK_WIDTH);
 }
 
@@ -357,7 +359,7 @@ void print_line(struct printer *printer, const struct tma_event *known)
 	enum tmr_event_kind kind = event->type->kind;
 
 	g_string_truncate(printer->context, 0);
-	append_context(printer->context, event);
+	append_context(printer->context, event, known->cgroup);
 	append_frames(printer->context, known);
 	if (!join_exit(printer, known)) {
 		print_line_end(printer);

@@ -305,7 +305,9 @@ static void append_stack(GString *line, const struct tmr_event *event,
 	}
 }
 
-void append_context(GString *line, const struct tmr_event *event)
+/* @cgroup is the path that stands for that context's number; or NULL. */
+void append_context(GString *line, const struct tmr_event *event,
+		    const char *cgroup)
 {
 	const struct tmr_fields *fields = &event->type->context;
 	const struct tmr_field *stack = NULL;
@@ -320,6 +322,10 @@ void append_context(GString *line, const struct tmr_event *event)
 		} else if (fields->known[TMR_KEY_USTACK] &&
 			   tma_is_ustack_field(field)) {
 			continue;
+		} else if (cgroup && field == fields->known[TMR_KEY_CGROUP]) {
+			append(line, line->len == start ? " {" : " ");
+			append(line, "cgroup=");
+			append_text(line, cgroup);
 		} else if (!fields->known[TMR_KEY_TID] ||
 			   (field != fields->known[TMR_KEY_TID] &&
 			    field != fields->known[TMR_KEY_COMM])) {

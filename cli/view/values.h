@@ -18,7 +18,8 @@ void append_payload_field(GString *line, const struct tmr_event *event,
 			  unsigned int index);
 
 /* Appends " {name=value ...}" and the stack's lines, or nothing. */
-void append_context(GString *line, const struct tmr_event *event);
+void append_context(GString *line, const struct tmr_event *event,
+		    const char *cgroup);
 
 /* Appends "cat-7 [20] S ==> sh-8 [20]" for a sched_switch. */
 void append_switch(GString *line, const struct tmr_event *event);

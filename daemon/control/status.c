@@ -216,6 +216,9 @@ json_object *status_of(struct session *session, struct tm_error *error)
 	tm_object_set_text(status, "clock",
 			   kernel.clock == TM_CLOCK_TSC ? "tsc" : "monotonic");
 	tm_object_set_number(status, "uid", session->owner.uid);
+	for (guint i = 0; i < settings->cgroups->len; i++)
+		tm_object_append(status, "cgroups",
+				 tm_text_json(settings->cgroups->pdata[i]));
 	add_progress(status, session);
 	tm_object_list(status, "channels");
 	tm_object_list(status, "triggers");

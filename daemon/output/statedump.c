@@ -8,6 +8,7 @@
 
 #include "ctf/metadata.h"
 #include "descriptor.h"
+#include "output/cgroups.h"
 #include "output/files.h"
 #include "output/statedump.h"
 
@@ -22,6 +23,8 @@ enum state_event {
 	MODULE,
 	END,
 	MISSED, /* no part of a dump, but of its stream */
+	CGROUP,
+	CONTAINER_TASK,
 	NR_EVENTS
 };
 
@@ -57,6 +60,10 @@ static const struct {
 		     { { STRING("name") },
 		       { "address", TM_FIELD_INT, 8, TM_FIELD_HEX, 0 },
 		       { "size", TM_FIELD_INT, 8, 0, 0 } } },
+	[CGROUP] = { "cgroup",
+		     { { "id", TM_FIELD_INT, 8, 0, 0 }, { STRING("path") } } },
+	[CONTAINER_TASK] = { "container_task",
+			     { { INT("tid") }, { INT("vtid") } } },
 	[END] = { .name = "end" },
 	[MISSED] = { "tracemark:missed",
 		     { { "total", TM_FIELD_INT, 8, 0, 0 } } },
@@ -153,6 +160,18 @@ static enum task_status task_status(char state)
 	}
 }
 
+/* The line has an id for each pid namespace, from ours to the task's own. */
+static void add_container_task(struct dump *dump, const char *status)
+{
+	const char *ids = after(status, "\nNSpid:\t");
+	const char *last = memrchr(ids, '\t', strcspn(ids, "\n"));
+
+	if (last)
+		add(dump, CONTAINER_TASK,
+		    (struct tm_value[]){ { .number = number(ids) },
+					 { .number = number(last) } });
+}
+
 /* Unlike stat, status does not wait for a task that hangs in execve. */
 static uint64_t add_task(struct dump *dump, int dir, const char *tid)
 {
@@ -173,6 +192,7 @@ static uint64_t add_task(struct dump *dump, int dir, const char *tid)
 		    { .number = number(after(text, "\nPPid:\t")) },
 		    { .number = task_status(*after(text, "\nState:\t")) },
 		    { .data = name } });
+	add_container_task(dump, text);
 	return number(after(text, "\nThreads:\t"));
 }
 
@@ -249,6 +269,19 @@ static void add_modules(struct dump *dump)
 	}
 }
 
+static void add_cgroups(struct dump *dump)
+{
+	g_autoptr(GPtrArray) cgroups = cgroups_list(dump->log);
+
+	for (guint i = 0; i < cgroups->len; i++) {
+		const struct cgroup_name *cgroup = cgroups->pdata[i];
+
+		add(dump, CGROUP,
+		    (struct tm_value[]){ { .number = cgroup->id },
+					 { .data = cgroup->path } });
+	}
+}
+
 GPtrArray *statedump_collect(const struct identity *user,
 			     const struct tm_log *log, uint64_t seq,
 			     const struct tm_anchor *now)
@@ -268,6 +301,7 @@ GPtrArray *statedump_collect(const struct identity *user,
 	add_each(&dump, "/sys/kernel/irq", add_interrupt);
 	add_each(&dump, "/sys/class/block", add_disk);
 	add_modules(&dump);
+	add_cgroups(&dump);
 	add(&dump, END, NULL);
 	identity_resume(user);
 	for (int i = 0; i < NR_EVENTS; i++)

@@ -131,6 +131,8 @@ static int configure(struct session *session, const struct tm_settings *keys,
 				  error);
 	if (!err && keys->pids->len)
 		err = follow_processes(session, keys, notices, error);
+	if (!err)
+		err = follow_cgroups(session, keys, error);
 	for (guint i = 0; !err && i < keys->tables->len; i++)
 		err = counting_add(session, keys->tables->pdata[i], notices,
 				   error);

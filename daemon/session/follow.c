@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Limits a session to some processes. */
+/* Limits a session to some processes, or to cgroups. */
 #include <glob.h>
 
+#include "cgroup.h"
 #include "message.h"
 #include "session/follow.h"
 
@@ -112,5 +113,29 @@ int follow_processes(struct session *session, const struct tm_settings *keys,
 		tm_error_advise(error, "give the pid of a running process");
 	if (err || heed_children(session, keys, notices, error))
 		return tm_settings_blame(keys, TM_SETTING_pids, error);
+	return 0;
+}
+
+int follow_cgroups(struct session *session, const struct tm_settings *keys,
+		   struct tm_error *error)
+{
+	for (guint i = 0; i < keys->cgroups->len; i++) {
+		g_autofree char *path = tm_cgroup_tidy(keys->cgroups->pdata[i]);
+		GByteArray *request;
+		int err;
+
+		if (!path)
+			return tm_fail_memory(error);
+		request = kernel_session_request(TM_CMD_FOLLOW, session->id);
+		kernel_put_text(request, TM_A_CGROUP, path);
+		err = kernel_call(request, NULL, NULL, error);
+		if (err == -ENOENT)
+			tm_fail(error, ENOENT,
+				"there is no cgroup %s; give the path that follows '0::' in /proc/PID/cgroup",
+				path);
+		if (err)
+			return tm_settings_blame(keys, TM_SETTING_cgroups,
+						 error);
+	}
 	return 0;
 }

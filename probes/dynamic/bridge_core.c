@@ -19,6 +19,7 @@ enum conversion {
 	STRING,
 	TID,
 	PROCESS, /* of that thread */
+	OWN_TID, /* in its pid namespace */
 	PRIO,
 	STATE,
 	LETTER,
@@ -32,6 +33,7 @@ static const struct tm_field_spec types[] = {
 	[STRING] = { NULL, TM_FIELD_STRING, 1 },
 	[TID] = { NULL, TM_FIELD_INT, 4, TM_FIELD_SIGNED | TM_FIELD_TASK },
 	[PROCESS] = { NULL, TM_FIELD_INT, 4, TM_FIELD_SIGNED },
+	[OWN_TID] = { NULL, TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 	[PRIO] = { NULL, TM_FIELD_INT, 1, TM_FIELD_SIGNED },
 	[STATE] = { NULL, TM_FIELD_INT, 1 },
 	[LETTER] = { NULL, TM_FIELD_ARRAY, 1, TM_FIELD_TEXT, 1 },
@@ -69,7 +71,7 @@ static const struct core_event {
 		{ COMM, "parent_comm" }, { TID, "parent_tid", "parent_pid" },
 		{ PROCESS, "parent_pid" },
 		{ COMM, "child_comm" }, { TID, "child_tid", "child_pid" },
-		{ PROCESS, "child_pid" } } },
+		{ PROCESS, "child_pid" }, { OWN_TID, "child_vtid", "child_pid" } } },
 	{ "sched:sched_process_exec", {
 		{ TID, "tid", "pid" }, { TID, "old_tid", "old_pid" },
 		{ STRING, "filename" } } },
@@ -110,6 +112,18 @@ static pid_t process_of(pid_t tid)
 	return process;
 }
 
+static pid_t own_tid(pid_t tid)
+{
+	struct pid *pid;
+	pid_t own;
+
+	rcu_read_lock();
+	pid = find_pid_ns(tid, &init_pid_ns);
+	own = pid ? pid->numbers[pid->level].nr : 0;
+	rcu_read_unlock();
+	return own;
+}
+
 static int convert(enum conversion conversion, int value)
 {
 	unsigned int state =
@@ -118,6 +132,8 @@ static int convert(enum conversion conversion, int value)
 	switch (conversion) {
 	case PROCESS:
 		return process_of(value);
+	case OWN_TID:
+		return own_tid(value);
 	case PRIO:
 		return value - MAX_RT_PRIO;
 	case STATE:

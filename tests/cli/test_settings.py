@@ -51,6 +51,7 @@ VALUES = {
             ["faults", "cs", "migrations", "minor-faults", "major-faults"],
         )
     ],
+    "CGROUPS": [("/", ["/"]), ("/sys/fs/cgroup/", ["/sys/fs/cgroup/"]), ("", [""])],
     "PIDS": [("1", [1]), ("-1", [-1])],
 }
 # Settings that are sound, but this guest has no relay and no reserved memory.

@@ -6,18 +6,22 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define PAGE 4096
 #define CROWD 300
+#define INTO_CGROUP 0x200000000ULL
 
 /* A copy in a page that the task has not touched, which a probe cannot read */
 static const char *untouched(const char *text)
@@ -124,6 +128,25 @@ static void deny_fchdir(void)
 		err(1, "seccomp");
 }
 
+/* The parent and its child make a call each, with another descriptor. */
+static void fork_into(const char *cgroup)
+{
+	/* A struct clone_args, whose header the shim's hides */
+	struct {
+		uint64_t flags, ids[3], exit_signal, others[5], cgroup;
+	} how = { .flags = INTO_CGROUP,
+		  .exit_signal = SIGCHLD,
+		  .cgroup = open(cgroup, O_PATH) };
+	long child = syscall(SYS_clone3, &how, sizeof(how));
+
+	if (child < 0)
+		err(1, "clone3");
+	syscall(SYS_fchdir, child ? 77L : 78L);
+	if (!child)
+		_exit(0);
+	wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -143,8 +166,11 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "denied")) {
 		deny_fchdir();
 		syscall(SYS_fchdir, 77L);
+	} else if (!strcmp(mode, "into") && argc == 3) {
+		fork_into(argv[2]);
 	} else {
-		errx(2, "give paths, naps MS..., crowd, exec or denied");
+		errx(2,
+		     "give paths, naps MS..., crowd, exec, denied or into CGROUP");
 	}
 	return 0;
 }

@@ -206,6 +206,8 @@ static int add_entry(struct tm_log *log, const struct tm_log_entry *entry)
 		return KEEP;
 	if (entry->type == TM_LOG_FOLLOW && size >= sizeof(uint64_t))
 		return KEEP;
+	if (entry->type == TM_LOG_CGROUP && memchr(body, 0, size))
+		return KEEP;
 	return SKIP;
 }
 

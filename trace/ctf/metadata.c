@@ -119,14 +119,24 @@ static void put_version(FILE *out)
 /* Tells readers that what other tasks did is missing. */
 static void put_followed(FILE *out, const struct tm_log *log)
 {
+	g_autoptr(GString) cgroups = g_string_new(NULL);
 	g_autoptr(GString) pids = g_string_new(NULL);
 	const struct tm_log_entry *entry;
 	size_t offset = 0;
 
-	while ((entry = tm_log_next(log, &offset)))
+	while ((entry = tm_log_next(log, &offset))) {
+		if (entry->type == TM_LOG_CGROUP)
+			g_string_append_printf(cgroups, " %s",
+					       (const char *)(entry + 1));
 		if (entry->type == TM_LOG_FOLLOW)
 			g_string_append_printf(pids, " %" PRIu64,
 					       *(const uint64_t *)(entry + 1));
+	}
+	if (cgroups->len) {
+		put_string(out, "followed_cgroups", cgroups->str + 1);
+		/* No process is followed for its own sake, and yet not all are. */
+		g_string_append(pids, " 0");
+	}
 	if (pids->len)
 		put_string(out, "followed_pids", pids->str + 1);
 }

@@ -50,6 +50,10 @@ static const char *const key_names[TMR_NR_KEYS] = {
 	[TMR_KEY_STACK] = "stack",
 	[TMR_KEY_USTACK] = "ustack",
 	[TMR_KEY_PERIOD] = "period",
+	[TMR_KEY_CGROUP] = "cgroup",
+	[TMR_KEY_PATH] = "path",
+	[TMR_KEY_VTID] = "vtid",
+	[TMR_KEY_CHILD_VTID] = "child_vtid",
 };
 
 /* An event has its kind only if it has the field that the kind relies on. */
@@ -68,6 +72,10 @@ static const struct {
 	{ "task_rename", TMR_EVENT_RENAME, TMR_KEY_NEWCOMM },
 	{ "tracemark:running", TMR_EVENT_RUNNING, TMR_KEY_TID },
 	{ "tracemark:missed", TMR_EVENT_MISSED, TMR_KEY_TOTAL },
+	{ "tracemark:born", TMR_EVENT_OTHER_STATE, TMR_KEY_VTID },
+	{ "tracemark:joined", TMR_EVENT_OTHER_STATE, TMR_KEY_VTID },
+	{ "tracemark:left", TMR_EVENT_OTHER_STATE, TMR_KEY_VTID },
+	{ "tracemark:cgroup", TMR_EVENT_OTHER_STATE, TMR_KEY_PATH },
 	{ "irq_handler_entry", TMR_EVENT_IRQ_ENTRY, TMR_KEY_IRQ },
 	{ "irq_handler_exit", TMR_EVENT_IRQ_EXIT, TMR_KEY_IRQ },
 	{ "softirq_entry", TMR_EVENT_SOFTIRQ_ENTRY, TMR_KEY_VEC },
