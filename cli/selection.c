@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Selects events by name, time, task, CPU and host. Losses are shown whatever
+ * Selects events by name, time, task, CPU, host and filter. Losses are shown whatever
  * the names and tasks, since the events that were wanted may be among them, and
  * so is a crash.
  */
@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "filtering.h"
 #include "moment.h"
 #include "pattern.h"
 #include "progress.h"
 #include "selection.h"
+#include "session.h"
 #include "units.h"
 #include "words.h"
 
@@ -32,7 +34,8 @@ enum test {
 	TEST_CPU = 4,
 	TEST_TASK = 8,
 	TEST_NAME = 16,
-	ALL_TESTS = 31,
+	TEST_FILTER = 32,
+	ALL_TESTS = 63,
 };
 
 struct selection {
@@ -46,6 +49,8 @@ struct selection {
 	GByteArray *verdicts; /* by the type's index */
 	GArray *pids, *cpus; /* of struct range; empty for all */
 	int64_t begin_ns, end_ns;
+	struct filtering *filtering; /* or NULL */
+	bool filtered_out; /* the latest event is */
 
 	unsigned int passed; /* the tests that any event has passed */
 	bool selected; /* one has passed them all */
@@ -53,6 +58,7 @@ struct selection {
 
 static struct {
 	char **events, **pids, **cpus;
+	const char **filters;
 	char *begin, *end, *last, *host;
 	int from_start;
 } given;
@@ -76,6 +82,9 @@ const struct poptOption selection_options[] = {
 	  "only these CPUs, such as 0,4-7", "CPUS" },
 	{ "host", 0, POPT_ARG_STRING, &given.host, 0, "only this host",
 	  "HOST" },
+	{ "filter", 0, POPT_ARG_ARGV, &given.filters, 0,
+	  "only where this holds, such as 'ret < 0' or 'duration > 10ms'",
+	  "EXPRESSION" },
 	POPT_TABLEEND
 };
 
@@ -101,6 +110,8 @@ char *selection_describe(void)
 	describe_lists(text, "-e", given.events);
 	describe_lists(text, "--pid", given.pids);
 	describe_lists(text, "--cpu", given.cpus);
+	describe_option(text, "--filter",
+			given.filters ? *given.filters : NULL);
 	describe_option(text, "--host", given.host);
 	describe_option(text, "--begin", given.begin);
 	describe_option(text, "--end", given.end);
@@ -244,6 +255,7 @@ struct selection *selection_new(bool with_all, bool following)
 		if (tm_patterns_parse(&selection->patterns,
 				      cli_plain_spaces(*text), false, &error))
 			exit(cli_usage("%s", error.message));
+	selection->filtering = filtering_new(cli_filter(given.filters));
 	selection->with_all = with_all;
 	selection->from_start = given.from_start;
 	/* Showing its own system calls would give a watcher more to show. */
@@ -264,6 +276,7 @@ void selection_free(struct selection *selection)
 	g_byte_array_unref(selection->verdicts);
 	g_array_unref(selection->pids);
 	g_array_unref(selection->cpus);
+	filtering_free(selection->filtering);
 	g_free(selection);
 }
 
@@ -290,17 +303,22 @@ static int skip_rest(const struct selection *selection,
 		     struct tmr_reader *reader, struct tm_error *error)
 {
 	const GPtrArray *hosts = tmr_reader_hosts(reader);
-	int64_t begin_ns = selection->from_start ? INT64_MIN :
-						   selection->begin_ns;
+	int64_t begin_ns =
+		selection->from_start ? INT64_MIN : selection->begin_ns;
+	/* Only the forks since a chunk's state dump tell a process's threads. */
+	struct filtering_window window = { begin_ns,
+					   selection->pids->len ? INT64_MIN :
+								  begin_ns,
+					   selection->end_ns };
 
+	if (selection->filtering &&
+	    filtering_bind(selection->filtering, reader, window, error))
+		return -1;
 	for (unsigned int i = 0; i < hosts->len; i++)
 		if (!selection_has_host(hosts->pdata[i]))
 			tmr_reader_skip_host(reader, hosts->pdata[i]);
 	tmr_reader_skip_chunks(reader, begin_ns);
-	/* Only the forks since a chunk's state dump tell a process's threads. */
-	return tmr_reader_seek(reader,
-			       selection->pids->len ? INT64_MIN : begin_ns,
-			       selection->end_ns, error);
+	return tmr_reader_seek(reader, window.seek_ns, window.end_ns, error);
 }
 
 int selection_bind(struct selection *selection, struct tmr_reader *reader,
@@ -412,6 +430,8 @@ bool selection_has(struct selection *selection, const struct tma_event *event)
 		passed |= TEST_TASK;
 	if (has_name(selection, event))
 		passed |= TEST_NAME;
+	if (!selection->filtered_out)
+		passed |= TEST_FILTER;
 	/* The state dump is no answer to a question about anything else. */
 	if (!tmr_event_is_state(raw) ||
 	    (selection->patterns.count && passed & TEST_NAME)) {
@@ -426,6 +446,9 @@ int selection_next(struct selection *selection, struct tma_model *model,
 {
 	int got = tma_model_next(model, event, error);
 
+	if (got > 0 && selection->filtering)
+		selection->filtered_out =
+			!filtering_take(selection->filtering, *event);
 	if (got > 0 && (*event)->raw->time_ns > selection->end_ns &&
 	    tmr_event_is_activity((*event)->raw))
 		got = tmr_reader_returns_to(selection->reader,
@@ -443,7 +466,9 @@ bool selection_cut(struct selection *selection, const struct tma_span *span,
 	    !has_cpu(selection, span->cpu) ||
 	    (selection->pids->len && !has_task(selection->pids, span->task)) ||
 	    !(span->type ? has_type(selection, span->type) :
-			   selection->has_switches))
+			   selection->has_switches) ||
+	    (selection->filtering &&
+	     !filtering_passes_span(selection->filtering, span)))
 		return false;
 	*part = *span;
 	if (span->end_ns > selection->end_ns) {
@@ -468,7 +493,8 @@ void selection_narrow(const struct selection *selection, int64_t *begin_ns,
 
 bool selection_has_all_tasks(const struct selection *selection)
 {
-	return !selection->pids->len && selection->has_switches;
+	return !selection->pids->len && !selection->filtering &&
+	       selection->has_switches;
 }
 
 static bool tell_of_unmatched(const struct selection *selection)
@@ -512,6 +538,8 @@ void selection_explain(const struct selection *selection)
 		tell_of_times(selection);
 		return;
 	}
+	if (selection->filtering)
+		filtering_explain(selection->filtering);
 	if (tell_of_unmatched(selection) || selection->selected)
 		return;
 	if (!selection->passed)
@@ -525,6 +553,8 @@ void selection_explain(const struct selection *selection)
 			"no event is known to be of those tasks; 'tracectl report --top 0' lists the trace's");
 	else if (failed & TEST_NAME)
 		cli_tell("-e leaves out every event");
+	else if (failed & TEST_FILTER)
+		cli_tell("no event passes the filter");
 	else
 		cli_tell(
 			"no event meets all the options at once; leave one out");

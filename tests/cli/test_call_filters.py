@@ -2,7 +2,9 @@
 """A system call is one thing to a filter: its arguments, result and duration."""
 
 import errno
+import json
 import random
+import subprocess
 
 import pytest
 from test_filters import holds, spell
@@ -56,7 +58,7 @@ def calls_in(trace, channel="default"):
 
 
 @pytest.mark.smoke
-def test_random_filters_keep_whole_calls(guest, share):
+def test_random_filters_keep_whole_calls(guest, share, tracectl):
     rng = random.Random(1)
     trees = [("&&", TESTS[4], TESTS[0]), TESTS[0], TESTS[5]]
     while len(trees) < 15:
@@ -74,7 +76,8 @@ def test_random_filters_keep_whole_calls(guest, share):
     )
     lines = guest.run(
         "tracectl load session.ini -o trace >&2; tracectl start >&2\n"
-        "whole_calls paths; tracectl destroy >&2"
+        "tracectl record -o all -e syscalls:faccessat -- whole_calls paths\n"
+        "tracectl destroy >&2"
     ).stdout.splitlines()
     made = [
         {"dfd": int(a), "filename": b, "mode": int(c), "ret": int(d)}
@@ -89,6 +92,14 @@ def test_random_filters_keep_whole_calls(guest, share):
             if entry["dfd"] >= 100
         ]
         assert kept == [(c["dfd"], c["ret"]) for c in made if holds(tree, c)], texts[i]
+
+        # The same filter picks the same calls from a trace of all.
+        command = [tracectl, "view", share / "all", "--json", "--filter", texts[i]]
+        command += ["-e", "syscalls:faccessat"]
+        shown = subprocess.run(command, capture_output=True, check=True).stdout
+        fields = [json.loads(line)["fields"] for line in shown.splitlines()]
+        pairs = zip(fields[::2], fields[1::2], strict=True)
+        assert [(a["dfd"], b["ret"]) for a, b in pairs if a["dfd"] >= 100] == kept
 
 
 @pytest.mark.parametrize("clock", ["tsc", "monotonic"])
