@@ -77,6 +77,9 @@ static bool foresee(const struct tmr_event *event, void *data)
 		return event->loss.until_ns <= search->from_ns;
 	if (event->time_ns < search->from_ns)
 		return true;
+	/* Beyond it, the next switch may be another task's. */
+	if (kind == TMR_EVENT_OTHER_STATE && tma_containers_is_leave(event))
+		return false;
 	if (kind == TMR_EVENT_SWITCH) {
 		found->valid = true;
 		found->time_ns = event->time_ns;

@@ -208,6 +208,7 @@ void tma_call_finish(struct task *task, int64_t time_ns);
 /* containers.c: cgroups and pid namespaces */
 struct tma_task *tma_containers_note(struct host *host, struct cpu *cpu,
 				     const struct tmr_event *raw);
+bool tma_containers_is_leave(const struct tmr_event *event);
 void tma_containers_track(struct host *host, struct tma_event *event);
 
 /* functions.c: each task's stack of traced functions */

@@ -14,7 +14,6 @@
 #include "filtering.h"
 #include "filtering/tests.h"
 
-#define UNREAD "(fault)"
 #define UNDECIDED (MAY_PASS | MAY_FAIL)
 
 /* A call's notes */
@@ -118,28 +117,16 @@ static const struct bound_filter *bound_to(struct filtering *filtering,
 	return bound->pdata[type->index];
 }
 
-static bool has_unread_string(const struct tmr_event *event)
-{
-	const struct tmr_fields *fields = &event->type->payload;
-
-	for (unsigned int i = 0; i < fields->count; i++)
-		if (fields->at[i].kind == TMR_VALUE_STRING &&
-		    !strcmp(tmr_event_value(event, &fields->at[i]).text,
-			    UNREAD))
-			return true;
-	return false;
-}
-
-/* The tests whose answers the entry's exit may give, or better */
+/*
+ * The tests that the entry's exit may answer, or answer better, as it repeats what
+ * the probe could not read at first. Only a scout makes that worth the wait.
+ */
 static uint32_t left_to_exit(const struct filtering *filtering,
 			     const struct bound_filter *bound,
 			     const struct tmr_event *entry)
 {
-	uint32_t late = late_tests(filtering, entry->type) & ~bound->of_task;
-
-	return late & bound->own && has_unread_string(entry) ?
-		       late :
-		       late & ~bound->own;
+	return late_tests(filtering, entry->type) & ~bound->of_task &
+	       (filtering->late ? UINT32_MAX : ~bound->own);
 }
 
 static bool conclude(struct filtering *filtering, struct answers answers)

@@ -132,7 +132,8 @@ static bool is_wrong_usage(enum tm_scope scope, const struct tm_error *error)
 					     "/mode", "/clock",	 "/events",
 					     NULL };
 
-	return scope & (TM_IN_TRIGGER | TM_IN_TABLE) || g_strv_contains(usage, error->setting);
+	return scope & (TM_IN_TRIGGER | TM_IN_TABLE) ||
+	       g_strv_contains(usage, error->setting);
 }
 
 struct tm_settings *cli_settings(struct json_object *request,

@@ -45,7 +45,8 @@ static uint64_t bits_of(json_object *row, const char *key)
 /* Tells each row what it has gained since the last refresh. */
 static void add_recent(struct top *top, json_object *table, uint64_t now)
 {
-	g_autoptr(GHashTable) before = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) before =
+		g_hash_table_new(g_str_hash, g_str_equal);
 	json_object *old_rows = tm_object_get(top->last, "rows");
 	json_object *rows = tm_object_get(table, "rows");
 
@@ -200,7 +201,8 @@ static int count(struct top *top)
 static int begin(struct top *top, json_object *request, json_object *table,
 		 bool all_tasks)
 {
-	if (top->workload.pid && !all_tasks && !tm_object_get(request, "cgroups"))
+	if (top->workload.pid && !all_tasks &&
+	    !tm_object_get(request, "cgroups"))
 		tm_object_append(request, "pids",
 				 json_object_new_int(top->workload.pid));
 	tm_object_append(request, "tables", table);
@@ -261,13 +263,16 @@ int cmd_top(int argc, const char **argv)
 	tm_settings_free(cli_settings(request, TM_IN_FOLLOW, NULL));
 	if (all_tasks && tm_object_get(request, "pids"))
 		return cli_usage("give either --all-tasks or --pid");
+	if (all_tasks && tm_object_get(request, "cgroups"))
+		return cli_usage("give either --all-tasks or --cgroup");
 	/* A command keeps the terminal for its own output, unless told. */
 	top.on_screen = !json && (every || !command[0]) && screen_is_there();
 	if (top.on_screen && !every)
 		top.period_ns = USUAL_PERIOD_NS;
 
-	status = workload_prepare(&top.workload, command,
-				  cli_nonzero(cli_time, "--duration", duration));
+	status =
+		workload_prepare(&top.workload, command,
+				 cli_nonzero(cli_time, "--duration", duration));
 	if (status)
 		return status;
 	status = begin(&top, request, table, all_tasks);

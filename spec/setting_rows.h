@@ -45,7 +45,7 @@ SETTING(children, "children", FLAG, TM_IN_SESSION | TM_IN_FOLLOW,
 	.help = "with --pid, also the children that they have already",
 	.once = true, .needs = TM_HAS_PIDS,
 	.conflict = "--children is about the processes of --pid; add --pid")
-SETTING(cgroups, "cgroup", CGROUPS, TM_IN_SESSION,
+SETTING(cgroups, "cgroup", CGROUPS, TM_IN_SESSION | TM_IN_FOLLOW,
 	.help = "only the tasks in or below this cgroup, now and later",
 	.max = TM_MAX_TEXT - 2, .needs = TM_HAS_NO_PIDS,
 	.conflict = "a session follows either processes or cgroups; drop --pid or --cgroup")

@@ -15,7 +15,8 @@ typedef bool tm_value_FLAG;
 typedef unsigned int tm_value_CHOICE; /* an index into the row's choices */
 typedef uint64_t tm_value_SIZE, tm_value_TIME, tm_value_COUNT;
 typedef char *tm_value_TEXT, *tm_value_NAME, *tm_value_PATH, *tm_value_URL,
-	*tm_value_FILTER, *tm_value_PATTERNS, *tm_value_LATENCY, *tm_value_FIELD;
+	*tm_value_FILTER, *tm_value_PATTERNS, *tm_value_LATENCY,
+	*tm_value_FIELD;
 typedef GPtrArray *tm_value_EVENTS, *tm_value_CONTEXTS,
 	*tm_value_FIELDS; /* of strings */
 typedef GPtrArray *tm_value_CGROUPS; /* of paths, as they were typed */

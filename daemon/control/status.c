@@ -156,7 +156,8 @@ static void add_table(const struct kernel_reply *reply, void *data)
 	for (guint i = 0; i < tables->len; i++) {
 		json_object *table;
 
-		if (strcmp(tm_settings_at(tables, i)->table_name, spec->name) != 0)
+		if (strcmp(tm_settings_at(tables, i)->table_name, spec->name) !=
+		    0)
 			continue;
 		table = tm_object_append(report->status, "tables",
 					 tm_settings_json(tables->pdata[i]));

@@ -89,6 +89,17 @@ def test_record_times_by_its_command_and_takes_several_cgroups(guest, share):
     assert said(share / "trace") == ["web", "db"]
 
 
+def test_top_counts_one_container(guest):
+    table = guest.run(
+        f"""{PRELUDE}
+        export -f run enter; export box
+        tracectl top {EVENT} --by text --cgroup $box/web --json -- \
+            bash -ec 'say command; for n in web web2; do run $n "say $n"; done'
+        """
+    ).json()
+    assert [(r["key"], r["count"]) for r in table["rows"]] == [({"text": "web"}, 1)]
+
+
 def test_a_child_that_is_born_into_the_cgroup_is_followed(guest, share):
     guest.run(
         f"""{PRELUDE}
