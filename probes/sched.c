@@ -5,6 +5,7 @@
 #include <linux/sched/prio.h>
 #include <trace/events/sched.h>
 
+#include "memstall.h"
 #include "written.h"
 
 enum {
@@ -140,6 +141,36 @@ static __always_inline void fill_wakeup(struct wakeup *to,
 }
 
 TM_FIXED_PROBE(wakeup, TP_PROTO(struct task_struct *task), TP_ARGS(task));
+
+/*
+ * Nothing else in a trace tells a task's own wake-up from that of a timer which
+ * interrupted it, or says what kind of sleep has ended.
+ */
+struct waking {
+	struct wakeup wakeup;
+	u8 in_irq;
+	u8 in_iowait;
+	u8 in_memstall;
+} __packed;
+
+static const struct tm_field_spec waking_fields[] = {
+	TASK_FIELDS,
+	TM_INT(struct wakeup, target_cpu, 0),
+	TM_INT(struct waking, in_irq, 0),
+	TM_INT(struct waking, in_iowait, 0),
+	TM_INT(struct waking, in_memstall, 0),
+};
+
+static __always_inline void fill_waking(struct waking *to,
+					struct task_struct *task)
+{
+	fill_wakeup(&to->wakeup, task);
+	to->in_irq = interrupt_context_level();
+	to->in_iowait = task->in_iowait;
+	to->in_memstall = tm_in_memstall(task);
+}
+
+TM_FIXED_PROBE(waking, TP_PROTO(struct task_struct *task), TP_ARGS(task));
 
 struct migration {
 	struct task task;
@@ -321,7 +352,7 @@ static int __init sched_probe_init(void)
 {
 	int err = ADD(sched_switch, context_switch);
 
-	err = err ?: ADD(sched_waking, wakeup);
+	err = err ?: ADD(sched_waking, waking);
 	err = err ?: ADD(sched_wakeup, wakeup);
 	err = err ?: ADD(sched_wakeup_new, wakeup);
 	err = err ?: ADD(sched_migrate_task, migration);

@@ -7,7 +7,9 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/prio.h>
 #include <linux/slab.h>
+#include <tracemark/internal/compat.h>
 
+#include "../memstall.h"
 #include "bridge.h"
 
 #define MAX_FIELDS 8
@@ -20,6 +22,9 @@ enum conversion {
 	TID,
 	PROCESS, /* of that thread */
 	OWN_TID, /* in its pid namespace */
+	IOWAIT, /* of that thread, as is the next */
+	MEMSTALL,
+	IRQ_LEVEL, /* of the probe itself, whatever the field */
 	PRIO,
 	STATE,
 	LETTER,
@@ -34,6 +39,9 @@ static const struct tm_field_spec types[] = {
 	[TID] = { NULL, TM_FIELD_INT, 4, TM_FIELD_SIGNED | TM_FIELD_TASK },
 	[PROCESS] = { NULL, TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 	[OWN_TID] = { NULL, TM_FIELD_INT, 4, TM_FIELD_SIGNED },
+	[IOWAIT] = { NULL, TM_FIELD_INT, 1 },
+	[MEMSTALL] = { NULL, TM_FIELD_INT, 1 },
+	[IRQ_LEVEL] = { NULL, TM_FIELD_INT, 1 },
 	[PRIO] = { NULL, TM_FIELD_INT, 1, TM_FIELD_SIGNED },
 	[STATE] = { NULL, TM_FIELD_INT, 1 },
 	[LETTER] = { NULL, TM_FIELD_ARRAY, 1, TM_FIELD_TEXT, 1 },
@@ -60,7 +68,9 @@ static const struct core_event {
 		{ PRIO, "prev_prio" }, { STATE, "prev_state" },
 		{ COMM, "next_comm" }, { TID, "next_tid", "next_pid" },
 		{ PRIO, "next_prio" }, { LETTER, "prev_task_state", "prev_state" } } },
-	{ "sched:sched_waking", { TASK, { U16, "target_cpu" } } },
+	{ "sched:sched_waking", {
+		TASK, { U16, "target_cpu" }, { IRQ_LEVEL, "in_irq", "pid" },
+		{ IOWAIT, "in_iowait", "pid" }, { MEMSTALL, "in_memstall", "pid" } } },
 	{ "sched:sched_wakeup", { TASK, { U16, "target_cpu" } } },
 	{ "sched:sched_wakeup_new", { TASK, { U16, "target_cpu" } } },
 	{ "sched:sched_migrate_task", { TASK, { U16, "orig_cpu" }, { U16, "dest_cpu" } } },
@@ -99,17 +109,22 @@ struct bridge_core {
 static const char letters[] = "RSDTtXZPI+";
 static const u8 states[] = { 0, 1, 2, 1, 1, 64, 64, 1, 1, 0 };
 
-/* Both tasks of a fork are alive while its event fires. */
-static pid_t process_of(pid_t tid)
+/* The tasks of a fork or a wake-up are alive while its event fires. */
+static int look_up(enum conversion conversion, pid_t tid)
 {
 	struct task_struct *task;
-	pid_t process;
+	int value = 0;
 
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
-	process = task ? task->tgid : 0;
+	if (task && conversion == PROCESS)
+		value = task->tgid;
+	else if (task && conversion == IOWAIT)
+		value = task->in_iowait;
+	else if (task)
+		value = tm_in_memstall(task);
 	rcu_read_unlock();
-	return process;
+	return value;
 }
 
 static pid_t own_tid(pid_t tid)
@@ -131,9 +146,13 @@ static int convert(enum conversion conversion, int value)
 
 	switch (conversion) {
 	case PROCESS:
-		return process_of(value);
+	case IOWAIT:
+	case MEMSTALL:
+		return look_up(conversion, value);
 	case OWN_TID:
 		return own_tid(value);
+	case IRQ_LEVEL:
+		return interrupt_context_level();
 	case PRIO:
 		return value - MAX_RT_PRIO;
 	case STATE:

@@ -189,6 +189,8 @@ def disagreements(name, values, line, raw):
 def key_of(name, fields):
     """What tells one event from others of its name, in either tracer's fields."""
     ignored = r"(prev_|next_|old|new)?prio|prev_(task_)?state|refcnt"
+    if name == "sched_waking":
+        ignored += r"|in_(irq|iowait|memstall)"
     if name == "sched_process_fork":
         ignored = r"parent_.*|child_tid"
     return name, frozenset(
