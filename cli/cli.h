@@ -113,5 +113,6 @@ int cmd_trigger(int argc, const char **argv);
 int cmd_profile(int argc, const char **argv);
 int cmd_recover(int argc, const char **argv);
 int cmd_view(int argc, const char **argv);
+int cmd_why(int argc, const char **argv);
 
 #endif /* TM_CLI_H */

@@ -81,6 +81,11 @@ static const struct cli_verb verbs[] = {
 	  "Ask a trace in SQL; without a statement, list its tables",
 	  "tracectl query \"SELECT name, count(*) FROM syscalls GROUP BY name\"\n"
 	  "tracectl query trace --csv \"SELECT * FROM wakeups WHERE latency_ns > 1e6\"" },
+	{ "why", cmd_why, "[DIR] [OPTIONS]", "Follow a stall back to its cause",
+	  "tracectl why\n"
+	  "tracectl why trace --tid 207 --at 1.25s\n"
+	  "tracectl why -e syscalls:fsync\n"
+	  "tracectl why --span request" },
 	{ "export", cmd_export, "[DIR] -o PATH",
 	  "Convert a trace for another tool",
 	  "tracectl export trace --format perfetto -o trace.pftrace" },

@@ -441,14 +441,23 @@ bool selection_has(struct selection *selection, const struct tma_event *event)
 	return passed == ALL_TESTS;
 }
 
-int selection_next(struct selection *selection, struct tma_model *model,
-		   const struct tma_event **event, struct tm_error *error)
+int selection_next_of_all(struct selection *selection, struct tma_model *model,
+			  const struct tma_event **event,
+			  struct tm_error *error)
 {
 	int got = tma_model_next(model, event, error);
 
 	if (got > 0 && selection->filtering)
 		selection->filtered_out =
 			!filtering_take(selection->filtering, *event);
+	return got;
+}
+
+int selection_next(struct selection *selection, struct tma_model *model,
+		   const struct tma_event **event, struct tm_error *error)
+{
+	int got = selection_next_of_all(selection, model, event, error);
+
 	if (got > 0 && (*event)->raw->time_ns > selection->end_ns &&
 	    tmr_event_is_activity((*event)->raw))
 		got = tmr_reader_returns_to(selection->reader,

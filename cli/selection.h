@@ -43,6 +43,10 @@ int selection_bind(struct selection *selection, struct tmr_reader *reader,
 /* As tma_model_next(), but the trace ends where the selection does. */
 int selection_next(struct selection *selection, struct tma_model *model,
 		   const struct tma_event **event, struct tm_error *error);
+/* The same up to the trace's end, for spans that outlast the selection */
+int selection_next_of_all(struct selection *selection, struct tma_model *model,
+			  const struct tma_event **event,
+			  struct tm_error *error);
 
 bool selection_has(struct selection *selection, const struct tma_event *event);
 bool selection_has_host(const struct tmr_host *host);
