@@ -176,6 +176,9 @@ static void show_output(struct json_object *session)
 	put_count(session, "dumps", "dump", "dumps");
 	put_count(session, "skipped_dumps", "dump skipped", "dumps skipped");
 	put_text(", the last in ", session, "last_dump");
+	put_text("\n  why     ", session, "why");
+	if (tm_object_get(session, "explaining"))
+		fputs("\n  why     (being worked out)", stdout);
 
 	printf("\n  lost    %s events", count_of(session, "lost_events").text);
 	if (tm_object_number(session, "unsent_events"))

@@ -125,3 +125,14 @@ void identity_resume(const struct identity *identity)
 	insist(syscall(SETGROUPS, 0, NULL));
 	errno = saved_errno;
 }
+
+void identity_become(const struct identity *identity)
+{
+	uid_t uid = identity->uid;
+	gid_t gid = identity->gid;
+
+	if (uid && (syscall(SETGROUPS, identity->nr_groups, identity->groups) ||
+		    syscall(SETRESGID, gid, gid, gid) ||
+		    syscall(SETRESUID, uid, uid, uid)))
+		_exit(EXIT_FAILURE);
+}

@@ -32,4 +32,7 @@ void identity_load(struct identity *identity, json_object *saved);
 void identity_assume(const struct identity *identity);
 void identity_resume(const struct identity *identity);
 
+/* For a child of the daemon: it has the user's rights alone, for good. */
+void identity_become(const struct identity *identity);
+
 #endif /* TRACECTLD_IDENTITY_H */

@@ -180,6 +180,8 @@ static noinline int put_latency(struct sk_buff *skb, struct tm_latency *latency)
 
 static int put_trigger(struct sk_buff *skb, const struct tm_trigger *trigger)
 {
+	struct tm_slow_pair pair;
+
 	if (nla_put_u32(skb, TM_A_TRIGGER, trigger->id) ||
 	    nla_put_u32(skb, TM_A_ON, trigger->spec.on) ||
 	    nla_put_u32(skb, TM_A_ACTION, trigger->spec.action) ||
@@ -190,6 +192,9 @@ static int put_trigger(struct sk_buff *skb, const struct tm_trigger *trigger)
 			trigger->begin.nr_sinks + trigger->end.nr_sinks) ||
 	    nla_put_u32(skb, TM_A_FAILED,
 			trigger->begin.nr_failed + trigger->end.nr_failed))
+		return -EMSGSIZE;
+	if (tm_pair_read(&trigger->slow, &pair) &&
+	    nla_put_64bit(skb, TM_A_SLOW_PAIR, sizeof(pair), &pair, TM_A_PAD))
 		return -EMSGSIZE;
 	return trigger->latency ? put_latency(skb, trigger->latency) : 0;
 }

@@ -80,20 +80,65 @@ static bool count_firing(struct tm_trigger *trigger)
 	       !trigger->spec.count;
 }
 
-static void fire(struct tm_trigger *trigger)
+/* A dump's serial rises when the daemon begins on it. */
+static void keep_pair(struct tm_trigger *trigger,
+		      const struct tm_slow_pair *pair)
 {
+	u32 serial = READ_ONCE(trigger->session->dump.serial);
+
+	if (trigger->spec.has_threshold &&
+	    trigger->spec.action == TM_DO_SNAPSHOT &&
+	    atomic_read(&trigger->slow.sequence) &&
+	    READ_ONCE(trigger->slow_serial) == serial)
+		return;
+	WRITE_ONCE(trigger->slow_serial, serial);
+	tm_pair_keep(&trigger->slow, pair);
+}
+
+/* @pair is NULL but for a latency. */
+static void fire(struct tm_trigger *trigger, const struct tm_slow_pair *pair)
+{
+	bool delayed = trigger->spec.delay;
+
 	if (!would_act(trigger))
 		return;
-	if (!trigger->spec.delay) {
-		if (count_firing(trigger))
-			act(trigger);
-	} else if (atomic_read(&trigger->waiting) == IDLE &&
-		   atomic_cmpxchg(&trigger->waiting, IDLE, FIRED) == IDLE) {
-		if (count_firing(trigger))
-			tm_defer(&trigger->start_delay);
-		else
-			atomic_set(&trigger->waiting, IDLE);
+	if (delayed && (atomic_read(&trigger->waiting) != IDLE ||
+			atomic_cmpxchg(&trigger->waiting, IDLE, FIRED) != IDLE))
+		return;
+	if (!count_firing(trigger)) {
+		atomic_set(&trigger->waiting, IDLE);
+		return;
 	}
+	if (pair)
+		keep_pair(trigger, pair);
+	if (delayed)
+		tm_defer(&trigger->start_delay);
+	else
+		act(trigger);
+}
+
+/* The pair has ended at @now by the trigger's clock. */
+static noinline void fire_slow(struct tm_trigger *trigger, u64 key, u64 now,
+			       u64 duration)
+{
+	const struct tm_clock *clock = trigger->session->clock;
+	const struct tm_slow_pair pair = {
+		.end = clock == trigger->clock ? now : tm_clock_read(clock),
+		.duration = duration,
+		.key = key,
+		.tid = in_task() ? current->pid : 0,
+	};
+
+	fire(trigger, &pair);
+}
+
+static __always_inline void end_pair(struct tm_trigger *trigger, u64 key,
+				     u64 now)
+{
+	u64 slow = tm_latency_end(trigger->latency, key, now);
+
+	if (unlikely(slow))
+		fire_slow(trigger, key, now, slow);
 }
 
 void tm_triggers_fire(enum tm_cause cause)
@@ -105,7 +150,7 @@ void tm_triggers_fire(enum tm_cause cause)
 	tm_for_each_session(session)
 		list_for_each_entry_lockless(trigger, &session->triggers, node)
 			if (trigger->spec.on == cause)
-				fire(trigger);
+				fire(trigger, NULL);
 	preempt_enable_notrace();
 }
 
@@ -121,7 +166,7 @@ static struct tm_trigger *ender(const struct tm_sink *sink)
 
 static void on_event(const struct tm_sink *sink, const struct tm_hit *hit)
 {
-	fire(beginner(sink));
+	fire(beginner(sink), NULL);
 }
 
 static int bind_key(struct tm_sink *sink, int which, const char *name)
@@ -148,10 +193,8 @@ static void on_end(const struct tm_sink *sink, const struct tm_hit *hit)
 	struct tm_trigger *trigger = ender(sink);
 	struct tm_number key;
 
-	if (tm_input_number(&sink->keys[KEY], hit, &key) &&
-	    tm_latency_end(trigger->latency, key.bits,
-			   tm_clock_read(trigger->clock)))
-		fire(trigger);
+	if (tm_input_number(&sink->keys[KEY], hit, &key))
+		end_pair(trigger, key.bits, tm_clock_read(trigger->clock));
 	if (tm_input_number(&sink->keys[CANCEL_KEY], hit, &key))
 		tm_latency_cancel(trigger->latency, key.bits);
 }
@@ -170,9 +213,7 @@ static void end_at(const struct tm_sink *sink, u64 counter)
 {
 	struct tm_trigger *trigger = ender(sink);
 
-	if (unlikely(tm_latency_end(trigger->latency, current->pid,
-				    counter + trigger->clock->offset)))
-		fire(trigger);
+	end_pair(trigger, current->pid, counter + trigger->clock->offset);
 }
 
 /* A clock that has left the counter can fire events, and needs tm_deliver(). */

@@ -6,6 +6,7 @@
 #include <linux/workqueue.h>
 
 #include "defer.h"
+#include "slow_pair.h"
 #include "subscriber.h"
 
 struct tm_trigger_spec {
@@ -30,6 +31,8 @@ struct tm_trigger {
 	struct tm_subscriber end;
 	struct tm_latency *latency;
 	const struct tm_clock *clock; /* the latency's: the quickest there is */
+	struct tm_kept_pair slow;
+	u32 slow_serial; /* the session's dump.serial when that was kept */
 	atomic_t fired;
 	atomic_t waiting; /* out its delay */
 	struct tm_deferred start_delay;

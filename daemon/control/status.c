@@ -189,6 +189,10 @@ static void add_progress(json_object *status, struct session *session)
 		protocol_set_error(status, "output_error", &news.output_error);
 	if (*news.last_dump)
 		tm_object_put_path(status, "last_dump", news.last_dump);
+	if (*news.why)
+		tm_object_set(status, "why", tm_text_json(news.why));
+	if (news.explaining)
+		tm_object_set_flag(status, "explaining", true);
 	tm_object_list(status, "shortfalls");
 	for (size_t i = 0; i < news.nr_shortfalls; i++)
 		tm_object_append(status, "shortfalls",

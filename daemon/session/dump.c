@@ -6,6 +6,7 @@
  */
 #include "message.h"
 #include "session/dump.h"
+#include "session/explain.h"
 #include "session/note.h"
 #include "session/snapshot.h"
 #include "session/trigger.h"
@@ -61,20 +62,25 @@ static int write_dump(struct session *session, struct snapshot dump,
 	g_strlcpy(news.last_dump, dump.path, sizeof(news.last_dump));
 	g_free(dump.path);
 	news.dumps++;
+	news.explaining = false;
+	news.why[0] = '\0';
 	session_set_news(session, &news);
+	if (dump.trigger && !session->output->remote)
+		explain_last_dump(session);
 	session_output_works(session);
 	note_save(session, NULL);
 	return 0;
 }
 
 static int write_for_cause(struct session *session, enum tm_cause cause,
-			   struct tm_error *error)
+			   uint32_t trigger, struct tm_error *error)
 {
 	uint64_t keep = session->settings->keep;
 	const struct snapshot dump = {
 		.cause = cause < ARRAY_SIZE(cause_names) ? cause_names[cause] :
 							   "dump",
 		.keep = keep ?: DEFAULT_KEEP,
+		.trigger = trigger,
 	};
 
 	return write_dump(session, dump, error);
@@ -90,6 +96,7 @@ static int write_worst(struct session *session, uint32_t trigger, bool is_last,
 	g_autofree char *cause = g_strdup_printf("worst%u", trigger);
 	const struct snapshot dump = { .cause = cause,
 				       .keep = 1,
+				       .trigger = trigger,
 				       .copied =
 					       is_last ? dump_release : NULL };
 
@@ -103,6 +110,7 @@ struct askers {
 	uint32_t worst[TM_MAX_TRIGGERS]; /* those with --max */
 	unsigned int nr_worst;
 	enum tm_cause cause; /* of the rest, or 0 */
+	uint32_t latency; /* one of the rest that times pairs, or 0 */
 };
 
 static bool seeks_worst(const struct session *session, uint32_t id)
@@ -116,6 +124,7 @@ static void add_asker(const struct kernel_reply *reply, void *data)
 {
 	uint64_t fired = kernel_number(reply, TM_A_FIRED);
 	uint32_t id = kernel_number(reply, TM_A_TRIGGER);
+	enum tm_cause on = kernel_number(reply, TM_A_ON);
 	g_autofree char *key = g_strdup_printf("%u", id);
 	struct askers *askers = data;
 	struct session *session = askers->session;
@@ -125,10 +134,13 @@ static void add_asker(const struct kernel_reply *reply, void *data)
 	if (kernel_number(reply, TM_A_ACTION) != TM_DO_SNAPSHOT ||
 	    (!named && fired == tm_object_number(session->dumped_firings, key)))
 		return;
-	if (!seeks_worst(session, id))
-		askers->cause = askers->cause ?: kernel_number(reply, TM_A_ON);
-	else if (askers->nr_worst < ARRAY_SIZE(askers->worst))
+	if (!seeks_worst(session, id)) {
+		askers->cause = askers->cause ?: on;
+		if (on == TM_ON_LATENCY && (named || !askers->latency))
+			askers->latency = id;
+	} else if (askers->nr_worst < ARRAY_SIZE(askers->worst)) {
 		askers->worst[askers->nr_worst++] = id;
+	}
 }
 
 static void find_askers(struct session *session, struct askers *askers)
@@ -156,11 +168,12 @@ int dump_if_due(struct session *session, struct tm_error *error)
 	find_askers(session, &askers);
 	/* Nothing may overwrite an oops until it is safe. */
 	if (session->kernel.dump_cause == TM_ON_OOPS)
-		return write_for_cause(session, TM_ON_OOPS, error) ?:
+		return write_for_cause(session, TM_ON_OOPS, 0, error) ?:
 			       dump_release(session, error);
 
 	if (askers.cause && take_credit(session, askers.cause))
-		err = write_for_cause(session, askers.cause, error);
+		err = write_for_cause(session, askers.cause, askers.latency,
+				      error);
 	else if (askers.cause)
 		session->skipped_dumps++;
 	for (unsigned int i = askers.nr_worst; !err && i--;)

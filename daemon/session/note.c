@@ -65,6 +65,8 @@ int note_save(struct session *session, struct tm_error *error)
 			      json_object_get(session->dumped_firings));
 	if (*session->news->last_dump)
 		tm_object_set_text(note, "last_dump", session->news->last_dump);
+	if (*session->news->why)
+		tm_object_set_text(note, "why", session->news->why);
 	tm_object_set_number(note, "chunked", drain->chunked);
 	if (drain->finished)
 		tm_object_set_text(note, "finished", drain->finished);
@@ -112,6 +114,7 @@ void note_restore(struct session *session, json_object *note)
 
 	g_strlcpy(news.last_dump, tm_object_text(note, "last_dump"),
 		  sizeof(news.last_dump));
+	g_strlcpy(news.why, tm_object_text(note, "why"), sizeof(news.why));
 	session_set_news(session, &news);
 	session->tied = tm_object_number(note, "tied");
 	session->client_birth = tm_object_number(note, "client_birth");

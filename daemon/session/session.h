@@ -47,6 +47,8 @@ struct session_news {
 	struct tm_error output_error; /* its code is 0 while the output works */
 	uint64_t dumps;
 	char last_dump[PATH_MAX];
+	char why[512]; /* the first line of that dump's explanation; or "" */
+	bool explaining; /* that line is yet to come */
 	size_t nr_shortfalls;
 	const char *shortfalls[TM_MAX_SHORTFALLS]; /* they belong to the log */
 };

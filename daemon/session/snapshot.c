@@ -10,6 +10,7 @@
 #include "output/folder.h"
 #include "session/counts.h"
 #include "session/note.h"
+#include "session/slow_pair.h"
 #include "session/snapshot.h"
 
 /*
@@ -27,6 +28,7 @@ struct job {
 	uint64_t from;
 	uint64_t to;
 	uint64_t asked_at; /* a dump's moment, or 0 */
+	struct slow_pair slow;
 	int stream;
 	struct tm_error *error;
 };
@@ -163,11 +165,14 @@ static int write_summary(struct job *job, struct snapshot *snapshot)
 {
 	g_autoptr(json_object) summary =
 		tm_summary_json(&job->summary, snapshot->cause);
-	g_autofree char *text =
-		g_strconcat(tm_object_format(summary), "\n", NULL);
 	struct writer *writer = job->writer;
+	g_autofree char *text = NULL;
 	int err;
 
+	if (job->slow.trigger)
+		tm_object_set(summary, "trigger",
+			      slow_pair_json(&job->slow, &job->summary));
+	text = g_strconcat(tm_object_format(summary), "\n", NULL);
 	tm_summary_window(&job->summary, &snapshot->begin_ns,
 			  &snapshot->end_ns);
 	if (writer->output->dir < 0)
@@ -210,6 +215,8 @@ static int write_trace(struct session *session, struct snapshot *snapshot,
 
 		job.from = end - MIN(span, end);
 	}
+	/* Before the copy, which must have it */
+	job.slow = slow_pair_find(session, snapshot->trigger);
 	tm_summary_init(&job.summary, session->log, &anchor);
 	/* Open packets are copied as if they ended now. */
 	if (kernel->stop_time)

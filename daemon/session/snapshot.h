@@ -12,6 +12,7 @@ struct snapshot {
 	const struct identity *user;
 	uint64_t last_ns; /* 0 for all */
 	uint64_t keep; /* of this cause, in the session's folder; 0 for all */
+	uint32_t trigger; /* the latency trigger that asked for it; or 0 */
 	bool automatic; /* with the kernel's messages, and synced */
 	/* Optional: called once the rings are copied, before the slow writing */
 	int (*copied)(struct session *session, struct tm_error *error);

@@ -28,7 +28,7 @@ void tm_summary_release(struct tm_summary *summary)
 	json_object_put(summary->missing);
 }
 
-static uint64_t wall(const struct tm_summary *summary, uint64_t time)
+uint64_t tm_summary_wall(const struct tm_summary *summary, uint64_t time)
 {
 	struct tm_drift *drift =
 		tm_drift_from_log(summary->log, &summary->anchor);
@@ -68,8 +68,9 @@ void tm_summary_add(struct tm_summary *summary, uint32_t channel, uint32_t cpu,
 	stream = json_object_new_object();
 	json_object_object_add(stream, "channel", tm_text_json(name));
 	set_number(stream, "cpu", cpu);
-	set_number(stream, "begin_ns", wall(summary, coverage->begin));
-	set_number(stream, "end_ns", wall(summary, coverage->end));
+	set_number(stream, "begin_ns",
+		   tm_summary_wall(summary, coverage->begin));
+	set_number(stream, "end_ns", tm_summary_wall(summary, coverage->end));
 	set_number(stream, "events", coverage->events);
 	set_number(stream, "lost_events", coverage->lost);
 	set_number(stream, "lost_before", coverage->lost_before);
@@ -97,8 +98,8 @@ bool tm_summary_window(const struct tm_summary *summary, uint64_t *begin_ns,
 
 	if (begin > end)
 		return false;
-	*begin_ns = wall(summary, begin);
-	*end_ns = wall(summary, end);
+	*begin_ns = tm_summary_wall(summary, begin);
+	*end_ns = tm_summary_wall(summary, end);
 	return true;
 }
 

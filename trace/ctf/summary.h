@@ -38,6 +38,9 @@ void tm_summary_add(struct tm_summary *summary, uint32_t channel, uint32_t cpu,
 __printf(2, 3) void tm_summary_missing(struct tm_summary *summary,
 				       const char *format, ...);
 
+/* The wall time of @time, as readers of the trace will have it */
+uint64_t tm_summary_wall(const struct tm_summary *summary, uint64_t time);
+
 /* The wall times between which every CPU is covered; false if there are none */
 bool tm_summary_window(const struct tm_summary *summary, uint64_t *begin_ns,
 		       uint64_t *end_ns);
