@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "draft.h"
 #include "reading.h"
+#include "report/chains.h"
 #include "report/draw.h"
 #include "report/figures.h"
 #include "report/folded.h"
@@ -141,6 +142,7 @@ static int report(struct tmr_reader *reader, struct selection *selection,
 		json_object_object_add(
 			figures, "timeline",
 			timeline_json(timeline, tmr_reader_begin_ns(reader)));
+		chains_add(figures, reader);
 		render_page(file, figures);
 	} else if (given.json) {
 		tm_text_print_document(file, figures);

@@ -61,6 +61,7 @@ void render_page(FILE *file, json_object *figures)
 	fputs(asset_format_js, file);
 	fputs(asset_table_js, file);
 	fputs(asset_slices_js, file);
+	fputs(asset_chain_js, file);
 	fputs(asset_painter_js, file);
 	fputs(asset_timeline_js, file);
 	fputs(asset_flame_js, file);

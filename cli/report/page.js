@@ -123,7 +123,7 @@ function wakeupsCard({ wakeups }, index) {
 			numberColumn("CPU", "cpu"), { title: "Woken at", key: "offset_ns", format: formatOffset }],
 		wakeups.worst, (wakeup) => timeline.reveal(index, wakeup, explainWakeup(index, wakeup)));
 	return card("wakeups", "Wake-up latency",
-		`${formatCount(wakeups.count)} wake-ups, median ${formatTime(wakeups.p50_ns)}; choose one to see it`,
+		`${formatCount(wakeups.count)} wake-ups, median ${formatTime(wakeups.p50_ns)}; choose one to see why`,
 		shown.wakeups, histogram(wakeups));
 }
 
@@ -172,6 +172,7 @@ function showHost(index) {
 
 function showFollowed(followed) {
 	document.getElementById("following").hidden = !followed;
+	document.getElementById("chain").replaceChildren(...chainText(followed?.incident));
 	if (followed) {
 		const { host, tid, caption } = followed;
 		const task = report.hosts[host].tasks.find((task) => task.tid === tid) ?? { tid };

@@ -60,7 +60,7 @@ class Painter {
 		if (row.title) pen.fillText(row.title, 0, middle, GUTTER - 14 - pen.measureText(name).width);
 		this.use("faint");
 		pen.textAlign = "right";
-		pen.fillText(name, GUTTER - 8, middle);
+		pen.fillText(name, GUTTER - 8, middle, GUTTER - 40);
 		pen.textAlign = "left";
 		this.rectangle("lane", GUTTER, top, this.timeline.plotWidth, row.height);
 	}
@@ -80,7 +80,7 @@ class Painter {
 		const { beginNs, spanNs, plotWidth } = timeline;
 		const { slices, height } = row;
 		const { instant } = TRACKS[row.track];
-		const fill = this.style.getPropertyValue(`--${row.track === "losses" ? "alarm" : row.track}`);
+		const fill = this.style.getPropertyValue(`--${row.color ?? (row.track === "losses" ? "alarm" : row.track)}`);
 		const pixel = { x: -1, busy: 0, longest: -1, at: 0 };
 		const paint = (at, x, width, share) => {
 			const tall = instant ? height : Math.max(3, Math.min(1, share) * height);
@@ -110,6 +110,21 @@ class Painter {
 		pen.globalAlpha = 1;
 	}
 
+	// From the end of each stretch of a chain's step, up to the step that it lets go on
+	arrows(row) {
+		const { pen, timeline } = this;
+		const [from, to] = [timeline.topOf(row) + row.height, timeline.topOf(row.above) + row.above.height / 2];
+		let last = -Infinity;
+		this.use("ink");
+		for (let at = 0; at < row.slices.length; at += STRIDE) {
+			const x = Math.round(timeline.x(row.slices[at + BEGIN] + row.slices[at + LENGTH]));
+			if (x < GUTTER || x < last + 12) continue;
+			last = x;
+			pen.fillRect(x - 0.5, to, 1, from - to);
+			pen.fill(new Path2D(`M${x} ${to - 3}l4 7h-8z`));
+		}
+	}
+
 	rows(rows, from) {
 		const shown = rows.map((row) => [row, this.timeline.topOf(row)])
 			.filter(([row, top]) => top + row.height > 0 && top < this.height);
@@ -117,6 +132,7 @@ class Painter {
 		for (const [row, top] of shown) this.gutter(row, top);
 		this.lines(from, this.height - from);
 		for (const [row, top] of shown) this.slices(row, top);
+		for (const [row] of shown) if (row.above) this.arrows(row);
 	}
 
 	paint() {

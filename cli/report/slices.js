@@ -13,6 +13,7 @@ const TRACKS = {
 	markers: { height: 13, name: "markers", many: "markers", instant: true },
 	spans: { height: 16, name: "spans", many: "spans" },
 	losses: { height: 13, name: "lost events", many: "losses", instant: true },
+	chain: { height: 15 },
 };
 
 class Slices {
@@ -53,6 +54,12 @@ class Slices {
 	spanName({ slices }) {
 		if (slices.some((label, i) => i % STRIDE === LABEL && label !== slices[LABEL])) return "others";
 		return this.labels[slices[LABEL]].replace(/^.*:/, "").slice(0, 15);
+	}
+
+	// The index of a label, which is added if need be
+	labelOf(text) {
+		const known = this.labels.lastIndexOf(text);
+		return known < 0 ? this.labels.push(text) - 1 : known;
 	}
 
 	callsOf(host, tid) {
@@ -114,6 +121,7 @@ class Slices {
 		const [begin, length, busy, count, label, tid] = slice;
 		const name = this.labels[label] + (tid ? ` (tid ${tid})` : "");
 		const { many, instant } = TRACKS[row.track];
+		if (row.step) return [formatName(row.step.text), `${formatTime(length)} of it here, at ${formatOffset(begin)}`];
 		if (count > 1)
 			return [
 				`${formatCount(count)} ${many}, merged`,

@@ -107,6 +107,7 @@ class Timeline {
 		this.band = incident && [incident.offset_ns, incident.offset_ns + incident.duration_ns];
 		this.pinned = tid ? this.slices.rowsOf(host, tid) : [];
 		if (this.pinned.length) this.pinned[0].title = `${this.hostPrefix(host)}tid ${tid}`;
+		if (incident?.why) this.pinned.push(...chainRows(this.slices, host, incident.why));
 		this.resize();
 		this.redraw();
 		this.onFollow(followed);

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from stage import Stage, convoy
 from synthetic import MS, US, Trace, busy_trace, hostile_trace
 
 from harness import wait_until
@@ -331,3 +332,30 @@ def test_a_long_trace_makes_a_small_page(show, tmp_path):
 
 def test_an_empty_trace_says_so(show, trace):
     expect(show(trace.write()).locator("#subject")).to_contain_text("no events")
+
+
+def test_a_slow_call_has_its_chain_drawn_and_told(show, trace):
+    page = show(convoy(Stage(trace)))
+    canvas = page.locator("#timeline")
+    page.click("#syscalls td:text-is('futex')")
+    page.click("#slowest")
+    expect(page.locator("#chain li li li li")).to_have_text(
+        "woken by the completion of a 4 KiB write to vda"
+    )
+    expect(page.locator("#chain p")).to_contain_text("of the 255 ms: 240 ms disk (vda)")
+    foot = canvas.bounding_box()["height"] - 12
+    lines = [tooltip(page, 0.5, foot - 17 * row).split("\n")[0] for row in (3, 2, 1, 0)]
+    assert lines == [
+        "srv-207 waited 255 ms in futex, from 0.010 s",
+        "woken by flusher-208, which waited 241 ms in fsync",
+        "woken by jbd2/vda1-8-131, which waited 240 ms for I/O",
+        "woken by the completion of a 4 KiB write to vda",
+    ]
+    assert tooltip(page, 0.97, foot) is None, "the disk was done by then"
+
+    page.click("#wakeups td:text-is('9 ms')")
+    expect(page.locator("#chain li li")).to_have_text(
+        "behind make-880, which had CPU 1 for 9 ms"
+    )
+    canvas.press("Escape")
+    expect(page.locator("#chain")).to_be_empty()
