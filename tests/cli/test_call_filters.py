@@ -130,7 +130,7 @@ def test_an_entry_that_decides_is_recorded_before_the_call_returns(guest, share)
         tracectl create -o trace -e syscalls:ppoll --start \
             --filter 'sigsetsize == 600000 || ret < 0'
         whole_calls naps 600000 &
-        until grep -qs poll /proc/$!/wchan; do sleep 0.05; done
+        until grep -qs poll /proc/$!/stack; do sleep 0.05; done
         tracectl destroy; kill $!
         """
     )
@@ -145,7 +145,7 @@ def test_a_call_outlasts_a_change_of_its_filter(guest, share):
         tracectl create -o trace -e syscalls:read --start \
             --filter 'count == 77 && ret == 1'
         dd bs=77 count=1 <&7 >/dev/null 2>&1 &
-        until grep -qs pipe /proc/$!/wchan; do sleep 0.05; done
+        until grep -qs pipe /proc/$!/stack; do sleep 0.05; done
         tracectl enable syscalls:read --filter 'ret == 3 && count == 77'
         echo ab >&7; wait; tracectl destroy
         """

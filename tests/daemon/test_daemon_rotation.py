@@ -79,7 +79,7 @@ def test_memory_and_open_files_stay_flat(guest, share, count):
             assert not [reply for reply in replies if "error" in reply]
         # Until the client's thread has gone, and the worker has nothing to add
         guest.wait_for(f"""
-            [[ $(cat /proc/{DAEMON}/task/*/wchan | grep -o poll | wc -l) == 2 ]]
+            [[ $(grep -l poll /proc/{DAEMON}/task/*/stack | wc -l) == 2 ]]
             [[ $(ls /proc/{DAEMON}/task | wc -l) == 2 ]]
         """)
         script = (

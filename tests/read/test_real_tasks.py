@@ -29,7 +29,7 @@ def test_a_stranger_who_wakes_the_command_has_a_name(guest, share, reader):
         """
         mkfifo /tmp/wake; exec 3<>/tmp/wake; rm /tmp/wake
         tracectl record -o trace -- head -c 1 <&3 >/dev/null &
-        until grep -qs pipe_read /proc/$(pgrep -x head)/wchan; do sleep 0.1; done
+        until grep -qs pipe_read /proc/$(pgrep -x head)/stack; do sleep 0.1; done
         env echo >&3 & echo $!; wait
         """
     ).stdout
