@@ -8,12 +8,12 @@ TRACING = "/sys/kernel/tracing"
 
 @pytest.mark.kernel("debug")
 def test_bridge_keeps_no_event_that_can_be_deleted(guest):
-    guest.run(f"echo 'u:fleeting u32 n' >>{TRACING}/dynamic_events")
+    guest.run(f"echo 'u:softirq_own u32 n' >>{TRACING}/dynamic_events")
     try:
-        refusal = guest.run("tracectl create -o a -e user_events:fleeting", check=False)
-        guest.run("tracectl create wide -o b -e '*:fleeting,irq:softirq_entry'")
+        refusal = guest.run("tracectl create -o a -e user_events:softirq_own", check=False)
+        guest.run("tracectl create wide -o b -e '*:softirq_*'")
     finally:
-        guest.run(f"echo '-:fleeting u32 n' >>{TRACING}/dynamic_events")
+        guest.run(f"echo '-:softirq_own u32 n' >>{TRACING}/dynamic_events")
     guest.run("tracectl start wide; tracectl stop wide")
 
     assert refusal.status == 1
