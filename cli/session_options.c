@@ -104,10 +104,11 @@ static const char *text_of(const struct tm_setting *setting)
 					       cli_plain_spaces(*words);
 }
 
-static void add_setting(struct json_object *request,
-			const struct tm_setting *setting, enum tm_scope scope)
+static void add_value(struct json_object *request,
+		      const struct tm_setting *setting, const char *text,
+		      enum tm_scope scope)
 {
-	const char *text = text_of(setting), *key = tm_setting_key(setting);
+	const char *key = tm_setting_key(setting);
 	struct tm_error error;
 
 	if (!text)
@@ -122,6 +123,22 @@ static void add_setting(struct json_object *request,
 	} else if (!tm_object_get(request, key) &&
 		   !tm_setting_is_list(setting)) {
 		exit(cli_usage("--%s must be more than 0", setting->option));
+	}
+}
+
+/* "--keep 24 --keep 10G" sets both bounds. */
+static void add_setting(struct json_object *request,
+			const struct tm_setting *setting, enum tm_scope scope)
+{
+	const char **word = given[setting - tm_setting_table].words;
+
+	if (!setting->or_size)
+		add_value(request, setting, text_of(setting), scope);
+	for (; setting->or_size && word && *word; word++) {
+		const char *text = cli_plain_spaces(*word);
+
+		add_value(request, tm_setting_meant(setting, text), text,
+			  scope);
 	}
 }
 

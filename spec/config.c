@@ -28,10 +28,8 @@ static const struct {
 	const char *name;
 	enum tm_scope section;
 } sections[] = {
-	{ "session", TM_IN_SESSION },
-	{ "channel", TM_IN_CHANNEL },
-	{ "events", TM_IN_RULE },
-	{ "trigger", TM_IN_TRIGGER },
+	{ "session", TM_IN_SESSION }, { "channel", TM_IN_CHANNEL },
+	{ "events", TM_IN_RULE },     { "trigger", TM_IN_TRIGGER },
 	{ "table", TM_IN_TABLE },
 };
 
@@ -329,11 +327,13 @@ static int on_key(struct tm_ini *ini, const char *name, const char *value)
 
 	if (same_key(name, "version"))
 		return check_version(value, ini->error);
-	tm_for_each_setting(setting, TM_IN_SESSION | TM_IN_TRIGGER | TM_IN_TABLE) {
+	tm_for_each_setting(setting,
+			    TM_IN_SESSION | TM_IN_TRIGGER | TM_IN_TABLE) {
 		if (!setting->option)
 			continue;
 		if (same_key(name, setting->option))
-			return set_key((struct parser *)ini, setting, value);
+			return set_key((struct parser *)ini,
+				       tm_setting_meant(setting, value), value);
 		tm_suggest(&near, setting->option, setting->option);
 	}
 	tm_fail(ini->error, EINVAL, "'%.60s' is not a known key", name);

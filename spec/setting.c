@@ -277,6 +277,18 @@ static int parse_contexts(const char *key, const char *text,
 	return 0;
 }
 
+const struct tm_setting *tm_setting_meant(const struct tm_setting *setting,
+					  const char *text)
+{
+	bool has_unit = text[strspn(text, "0123456789. \t")];
+	uint64_t size;
+
+	return setting->or_size && has_unit &&
+			       !tm_parse_size(text, &size, NULL) ?
+		       setting + 1 :
+		       setting;
+}
+
 int tm_setting_parse(const struct tm_setting *setting, const char *text,
 		     struct json_object *object, struct tm_error *error)
 {

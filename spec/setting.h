@@ -90,6 +90,7 @@ struct tm_setting {
 	char letter; /* of its short option */
 	bool zero; /* 0 is a value; otherwise it stands for the default */
 	bool bare; /* its option alone means the first choice */
+	bool or_size; /* typed with a unit, it is the next row's value */
 	bool root; /* only root may give it */
 	bool once; /* it acts at creation, and the session does not keep it */
 };
@@ -121,6 +122,10 @@ static inline bool tm_setting_is_list(const struct tm_setting *setting)
 /* Checks a value from the protocol; for a list, one of its items. */
 int tm_setting_check(const struct tm_setting *setting,
 		     struct json_object *value, struct tm_error *error);
+
+/* The row that @text is a value of: see or_size. */
+const struct tm_setting *tm_setting_meant(const struct tm_setting *setting,
+					  const char *text);
 
 /* Converts what was typed, and sets it in object or adds it to the list there. */
 int tm_setting_parse(const struct tm_setting *setting, const char *text,

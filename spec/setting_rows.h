@@ -66,9 +66,17 @@ SETTING(rotate_every_ns, "rotate-every", TIME, TM_IN_SESSION,
 	.min = 10000000, .needs = TM_STREAMS,
 	.conflict = "a flight session writes only snapshots, and does not rotate; drop --rotate-every")
 SETTING(keep, "keep", COUNT, TM_IN_SESSION,
-	.help = "keep only the newest N chunks or dumps",
-	.max = UINT32_MAX, .needs = TM_TO_FOLDER,
+	.help = "keep only the newest N chunks or dumps; or so much, as in 10G",
+	.max = UINT32_MAX, .or_size = true, .needs = TM_TO_FOLDER,
 	.conflict = "traces at a relay cannot be removed from here; drop --keep")
+SETTING(keep_size, "keep-size", SIZE, TM_IN_SESSION,
+	.help = "the same as --keep with a size",
+	.min = 1 << 20, .needs = TM_TO_FOLDER,
+	.conflict = "traces at a relay cannot be removed from here; drop --keep")
+SETTING(compress, "compress", FLAG, TM_IN_SESSION,
+	.help = "store chunks, snapshots and dumps with zstd",
+	.needs = TM_TO_FOLDER,
+	.conflict = "a relay stores what it gets; drop --compress, and run 'tracectl export --format ctf --compress' there")
 SETTING(start, "start", FLAG, TM_IN_SESSION, .once = true)
 SETTING(tables_only, "tables-only", FLAG, TM_IN_SESSION)
 SETTING(tied, NULL, FLAG, TM_IN_SESSION, .once = true)

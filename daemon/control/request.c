@@ -432,30 +432,34 @@ static int do_table_remove(struct call *call)
 static const struct verb {
 	const char *name;
 	int (*run)(struct call *call);
-	bool on_session;
+	enum {
+		ALONE,
+		ON_SESSION,
+		ENDS_TRACE, /* too, and answers once that has its final form */
+	} kind;
 } verbs[] = {
-	{ "hello", do_hello, false },
-	{ "create", do_create, false },
-	{ "describe", do_describe, false },
-	{ "status", do_status, false },
-	{ "list", do_list, false },
-	{ "sources", do_sources, false },
-	{ "mark", do_mark, false },
-	{ "enable", do_enable, true },
-	{ "disable", do_disable, true },
-	{ "channel_add", do_channel_add, true },
-	{ "follow", do_follow, true },
-	{ "start", do_start, true },
-	{ "stop", do_stop, true },
-	{ "destroy", do_destroy, true },
-	{ "flush", do_flush, true },
-	{ "rotate", do_rotate, true },
-	{ "snapshot", do_snapshot, true },
-	{ "trigger_add", do_trigger_add, true },
-	{ "trigger_remove", do_trigger_remove, true },
-	{ "table_add", do_table_add, true },
-	{ "table_show", do_table_show, true },
-	{ "table_remove", do_table_remove, true },
+	{ "hello", do_hello, ALONE },
+	{ "create", do_create, ALONE },
+	{ "describe", do_describe, ALONE },
+	{ "status", do_status, ALONE },
+	{ "list", do_list, ALONE },
+	{ "sources", do_sources, ALONE },
+	{ "mark", do_mark, ALONE },
+	{ "enable", do_enable, ON_SESSION },
+	{ "disable", do_disable, ON_SESSION },
+	{ "channel_add", do_channel_add, ON_SESSION },
+	{ "follow", do_follow, ON_SESSION },
+	{ "start", do_start, ON_SESSION },
+	{ "stop", do_stop, ENDS_TRACE },
+	{ "destroy", do_destroy, ENDS_TRACE },
+	{ "flush", do_flush, ON_SESSION },
+	{ "rotate", do_rotate, ENDS_TRACE },
+	{ "snapshot", do_snapshot, ENDS_TRACE },
+	{ "trigger_add", do_trigger_add, ON_SESSION },
+	{ "trigger_remove", do_trigger_remove, ON_SESSION },
+	{ "table_add", do_table_add, ON_SESSION },
+	{ "table_show", do_table_show, ON_SESSION },
+	{ "table_remove", do_table_remove, ON_SESSION },
 };
 
 static bool is_same_folder(const struct identity *user, const char *first,
@@ -490,6 +494,20 @@ static struct session *find_by_output(struct call *call, const char *path)
 	return NULL;
 }
 
+/* Without the session's lock, so that draining goes on. */
+static void await_tidying(struct call *call, struct tidy_order order)
+{
+	struct tm_error error;
+
+	if (call->keys->output)
+		order = (struct tidy_order){ .user = &call->caller->identity,
+					     .folder = call->keys->output,
+					     .is_trace = true,
+					     .compress = order.compress };
+	if (tidy_now(&order, &error))
+		notice(call->notices, "%s", error.message);
+}
+
 static int run_on_session(struct call *call, const struct verb *verb)
 {
 	const char *output = call->keys->output;
@@ -502,12 +520,16 @@ static int run_on_session(struct call *call, const struct verb *verb)
 		return -call->error.code;
 	err = session_lock(session, &call->error);
 	if (!err) {
+		struct tidy_order order = rotate_order(session);
+
 		call->session = session;
 		err = verb->run(call);
 		if (!err && !session->gone)
 			err = add_status(call, session);
 		session_wake(session);
 		session_unlock(session);
+		if (!err && verb->kind == ENDS_TRACE)
+			await_tidying(call, order);
 	}
 	session_put(session);
 	return err;
@@ -519,8 +541,9 @@ static int dispatch(struct call *call)
 		const struct verb *verb = &verbs[i];
 
 		if (!strcmp(call->keys->request, verb->name))
-			return verb->on_session ? run_on_session(call, verb) :
-						  verb->run(call);
+			return verb->kind != ALONE ?
+				       run_on_session(call, verb) :
+				       verb->run(call);
 	}
 	return tm_fail(
 		&call->error, EOPNOTSUPP,

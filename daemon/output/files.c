@@ -206,6 +206,34 @@ int files_open_file(const struct identity *user, int dir, const char *name)
 	return g_steal_fd(&fd);
 }
 
+int files_open_old(const struct identity *user, int dir, const char *name)
+{
+	struct stat status;
+	auto_fd fd = -1;
+
+	identity_assume(user);
+	fd = or_errno(openat(dir, name,
+			     O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY |
+				     O_CLOEXEC));
+	identity_resume(user);
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status))
+		return -errno;
+	return S_ISREG(status.st_mode) ? g_steal_fd(&fd) : -EINVAL;
+}
+
+int files_open_new(const struct identity *user, int dir, const char *name)
+{
+	int fd;
+
+	identity_assume(user);
+	fd = or_errno(openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			     FILE_MODE));
+	identity_resume(user);
+	return fd;
+}
+
 int files_read_start(const struct identity *user, int dir, const char *name,
 		     char *text, size_t size)
 {
@@ -302,6 +330,36 @@ void files_remove(const struct identity *user, int dir, const char *name)
 	identity_assume(user);
 	remove_entry(user, dir, name, 0);
 	identity_resume(user);
+}
+
+static uint64_t size_of_entry(const struct identity *user, int dir,
+			      const char *name, unsigned int depth)
+{
+	g_autoptr(GPtrArray) names = NULL;
+	auto_fd inner = -1;
+	struct stat status;
+	uint64_t size;
+
+	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW))
+		return 0;
+	size = MAX(status.st_size, status.st_blocks * S_BLKSIZE);
+	if (!S_ISDIR(status.st_mode) || depth == MAX_DEPTH)
+		return size / MAX(status.st_nlink, 1);
+	inner = files_open_folder(user, dir, name, false);
+	names = files_list(user, inner);
+	for (guint i = 0; i < names->len; i++)
+		size += size_of_entry(user, inner, names->pdata[i], depth + 1);
+	return size;
+}
+
+uint64_t files_size(const struct identity *user, int dir, const char *name)
+{
+	uint64_t size;
+
+	identity_assume(user);
+	size = size_of_entry(user, dir, name, 0);
+	identity_resume(user);
+	return size;
 }
 
 static int sync_entry(const struct identity *user, int fd, unsigned int depth)

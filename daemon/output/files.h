@@ -35,6 +35,9 @@ int files_open_folder(const struct identity *user, int dir, const char *name,
 		      bool create);
 /* A regular file, for reading and writing; made if need be */
 int files_open_file(const struct identity *user, int dir, const char *name);
+/* A regular file that exists, for reading; and a new one, for writing */
+int files_open_old(const struct identity *user, int dir, const char *name);
+int files_open_new(const struct identity *user, int dir, const char *name);
 /* As much as fits, with a NUL */
 int files_read_start(const struct identity *user, int dir, const char *name,
 		     char *text, size_t size);
@@ -48,6 +51,8 @@ void files_remove(const struct identity *user, int dir, const char *name);
 
 /* The names in a folder; none if it cannot be read */
 GPtrArray *files_list(const struct identity *user, int dir);
+/* The room that an entry takes, with a share of each file that has other names */
+uint64_t files_size(const struct identity *user, int dir, const char *name);
 /* Puts a folder and all that it holds on the disk. */
 int files_sync(const struct identity *user, int dir);
 

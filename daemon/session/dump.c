@@ -79,8 +79,9 @@ static int write_for_cause(struct session *session, enum tm_cause cause,
 	const struct snapshot dump = {
 		.cause = cause < ARRAY_SIZE(cause_names) ? cause_names[cause] :
 							   "dump",
-		.keep = keep ?: DEFAULT_KEEP,
 		.trigger = trigger,
+		.keep = keep || session->settings->keep_size ? keep :
+							       DEFAULT_KEEP,
 	};
 
 	return write_dump(session, dump, error);

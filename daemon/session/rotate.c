@@ -11,6 +11,34 @@
 #include "session/note.h"
 #include "session/rotate.h"
 
+/* Small enough for a disk to hold one plain, and for "stop" to wait for it */
+#define IMPLIED_SIZE (256 << 20)
+#define IMPLIED_CHUNKS 8
+
+uint64_t rotate_limit(const struct tm_settings *settings)
+{
+	if (settings->rotate_size || settings->rotate_every_ns)
+		return settings->rotate_size;
+	if (settings->keep_size)
+		return MIN(settings->keep_size / IMPLIED_CHUNKS, IMPLIED_SIZE);
+	return settings->compress ? IMPLIED_SIZE : 0;
+}
+
+struct tidy_order rotate_order(const struct session *session)
+{
+	return (struct tidy_order){ .user = &session->owner,
+				    .folder = session->location,
+				    .compress = session->settings->compress,
+				    .keep_size = session->settings->keep_size };
+}
+
+void rotate_tidy(const struct session *session)
+{
+	struct tidy_order order = rotate_order(session);
+
+	tidy_later(&order);
+}
+
 /* A session that was not made to rotate has its first trace at the top. */
 static int gather_first_chunk(struct session *session, const char *hidden,
 			      struct tm_error *error)
@@ -66,9 +94,11 @@ int rotate_resume(struct session *session, struct tm_error *error)
 		err = session->output->commit(&target, "chunk",
 					      session->settings->keep, false,
 					      error);
-	if (!err)
-		g_clear_pointer(&drain->finished, g_free);
-	return err;
+	if (err)
+		return err;
+	g_clear_pointer(&drain->finished, g_free);
+	rotate_tidy(session);
+	return 0;
 }
 
 static int end_chunk(struct session *session, char **path,
@@ -96,7 +126,7 @@ static int end_chunk(struct session *session, char **path,
 
 int rotate_cut(struct session *session, char **path, struct tm_error *error)
 {
-	int err = rotate_resume(session, error) ?:
+	int err = rotate_resume(session, error)				      ?:
 			  counts_store(session, session->drain.writer, error) ?:
 			  writer_complete(session->drain.writer, error);
 

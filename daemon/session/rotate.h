@@ -3,7 +3,16 @@
 #ifndef TRACECTLD_ROTATE_H
 #define TRACECTLD_ROTATE_H
 
+#include "output/tidy.h"
 #include "session/session.h"
+
+/* The size at which a chunk ends, or 0. Some settings need chunks to act on. */
+uint64_t rotate_limit(const struct tm_settings *settings);
+
+/* What is to be done to the session's finished traces; it lasts as the session. */
+struct tidy_order rotate_order(const struct session *session);
+/* Has that done in the background. */
+void rotate_tidy(const struct session *session);
 
 /*
  * Ends the open trace after the packets that it has. If path is not NULL, it

@@ -30,7 +30,7 @@ static int drain_one(struct session *session, struct ring *ring,
 		     struct tm_error *error)
 {
 	int result = drain_packet(session, ring, error);
-	uint64_t limit = session->settings->rotate_size;
+	uint64_t limit = rotate_limit(session->settings);
 
 	if (result <= 0 || !limit || session->drain.trace_bytes < limit)
 		return result;
@@ -67,8 +67,9 @@ static int settle(struct session *session, struct tm_error *error)
 	if (!err && !drain->chunked)
 		extras_trim(&drain->writer->extras);
 	if (!err)
-		err = drain->chunked ? rotate_cut(session, NULL, error) :
-				       writer_complete(drain->writer, error);
+		err = drain->chunked || session->settings->compress ?
+			      rotate_cut(session, NULL, error) :
+			      writer_complete(drain->writer, error);
 	if (err)
 		return err;
 	drain->settled = session->kernel.stop_time;
@@ -95,12 +96,15 @@ static int heed_state(struct session *session, struct tm_error *error)
 
 int worker_catch_up(struct session *session, struct tm_error *error)
 {
+	uint64_t snapshots = session->snapshots;
 	int err = session_refresh(session, error);
 
 	if (!err && session->mode == TM_MODE_FLIGHT)
 		err = dump_if_due(session, error);
 	else if (!err)
 		err = heed_state(session, error);
+	if (session->snapshots != snapshots)
+		rotate_tidy(session);
 
 	if (err)
 		drain_failed(session, error);
@@ -241,5 +245,8 @@ int worker_start(struct session *session, struct tm_error *error)
 			"cannot start a thread; destroy a session, or raise the daemon's limit of tasks");
 	}
 	g_thread_unref(thread);
+	/* An earlier daemon may have left some of that undone. */
+	if (session->chunks || session->snapshots)
+		rotate_tidy(session);
 	return 0;
 }

@@ -28,7 +28,6 @@ const char tm_metadata_stub[] =
 struct tm_compressor {
 	ZSTD_CCtx *context;
 	GByteArray *out; /* room for a label, and then a frame */
-	uint64_t offset;
 };
 
 static uint32_t checksum(const struct tm_label *label)
@@ -115,30 +114,34 @@ static struct tm_label make_label(uint64_t offset, size_t frame_size,
 }
 
 int tm_compress_packet(struct tm_compressor *compressor, int fd,
-		       const struct tm_packet_header *packet)
+		       const struct tm_packet_header *packet, uint64_t offset)
 {
-	size_t size = make_frame(compressor, packet, tm_packet_size(packet));
-	struct tm_label label = make_label(compressor->offset, size, packet);
+	size_t size = tm_packet_size(packet);
+	struct tm_label label;
 
+	if (!compressor)
+		return write_all(fd, packet, size);
+	size = make_frame(compressor, packet, size);
 	if (!size)
 		return -ENOMEM;
+	label = make_label(offset, size, packet);
 	memcpy(compressor->out->data, &label, sizeof(label));
-	compressor->offset += tm_packet_size(packet);
 	return write_all(fd, compressor->out->data, sizeof(label) + size);
 }
 
-int tm_compress_end(struct tm_compressor *compressor, int fd)
+int tm_compress_end(struct tm_compressor *compressor, int fd, uint64_t offset)
 {
-	struct tm_label label = make_label(compressor->offset, 0,
-					   &(struct tm_packet_header){ 0 });
+	struct tm_label label =
+		make_label(offset, 0, &(struct tm_packet_header){ 0 });
 
-	compressor->offset = 0;
-	return write_all(fd, &label, sizeof(label));
+	return compressor ? write_all(fd, &label, sizeof(label)) : 0;
 }
 
 int tm_compress_metadata(struct tm_compressor *compressor, int fd,
 			 const char *text, size_t size)
 {
+	if (!compressor)
+		return write_all(fd, text, size);
 	size = make_frame(compressor, text, size);
 	if (!size)
 		return -ENOMEM;

@@ -39,16 +39,19 @@ bool tm_label_is_sound(const struct tm_label *label);
 bool tm_frame_expand(const void *frame, size_t frame_size, void *packet,
 		     size_t size);
 
-/* Writes compressed files, one after another. */
+/* For one thread at a time */
 struct tm_compressor;
 
 struct tm_compressor *tm_compressor_new(void);
 void tm_compressor_free(struct tm_compressor *compressor);
 
-/* These append to @fd, and return 0 or a negative errno. */
+/*
+ * These append to @fd, and return 0 or a negative errno. @offset is the size of
+ * the stream's plain packets so far. Without a @compressor, it stays plain.
+ */
 int tm_compress_packet(struct tm_compressor *compressor, int fd,
-		       const struct tm_packet_header *packet);
-int tm_compress_end(struct tm_compressor *compressor, int fd);
+		       const struct tm_packet_header *packet, uint64_t offset);
+int tm_compress_end(struct tm_compressor *compressor, int fd, uint64_t offset);
 int tm_compress_metadata(struct tm_compressor *compressor, int fd,
 			 const char *text, size_t size);
 
