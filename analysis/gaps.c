@@ -48,7 +48,7 @@ void tma_gap_note(struct host *host, const struct tmr_event *event)
 
 	host->public.kinds |= ring->kinds;
 	/* The first event is among those that a seek has skipped. */
-	if (!host->public.begin_ns && !host->past_seek)
+	if (!host->public.begin_ns && !host->past_seek && !event->host->cut)
 		host->session_ns = host->public.begin_ns = event->time_ns;
 	if (host->dumping == ring)
 		host->dumping = NULL;

@@ -37,7 +37,7 @@ _tracectl_values() {
 	--on | --latency) "$program" help --choices "${1#--}" && _tracectl_events ;;
 	--color) echo auto always never ;;
 	--folded) echo cpu off-cpu ;;
-	--format) echo perfetto tracecompass sqlite parquet ;;
+	--format) echo perfetto tracecompass ctf sqlite parquet ;;
 	-?*)
 		"$program" help --choices "${1#--}"
 		"$program" "$verb" --help 2>/dev/null | grep -qE -- "^ +(-., )?$1(, [a-z-]+)?[= ][A-Z]"

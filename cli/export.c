@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "export/copy.h"
+#include "export/cut.h"
 #include "export/perfetto.h"
 #include "export/tracecompass.h"
 #include "reading.h"
@@ -21,24 +23,37 @@ struct format {
 		     struct draft *draft, struct tm_error *error); /* or NULL */
 };
 
+static struct {
+	char *format, *output;
+	int compress;
+} given;
+
+static int ctf_write(struct tmr_reader *reader, struct selection *selection,
+		     struct draft *draft, struct tm_error *error)
+{
+	if (selection_is_by_host())
+		return copy_write(reader, draft, given.compress, error);
+	return cut_write(reader, selection, draft, given.compress, error);
+}
+
 static const struct format formats[] = {
 	{ "perfetto", "trace.pftrace", "open it at https://ui.perfetto.dev",
 	  false, perfetto_write },
 	{ "tracecompass", "trace.ctf", "import that folder in Trace Compass",
 	  true, tracecompass_write },
+	{ "ctf", "copy", "read it like any trace", true, ctf_write },
 	{ "sqlite", "trace.db", "ask it with 'tracectl query' or sqlite3",
 	  false, sqlite_write },
 	/* It adds to its folder, and so takes no draft. */
 	{ "parquet", "tables", NULL, true, NULL },
 };
 
-static struct {
-	char *format, *output;
-} given;
-
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, &given.format, 0,
-	  "perfetto (the default), tracecompass, sqlite or parquet", "FORMAT" },
+	  "perfetto (the default), tracecompass, ctf, sqlite or parquet",
+	  "FORMAT" },
+	{ "compress", 0, POPT_ARG_NONE, &given.compress, 0,
+	  "write the format ctf, compressed with zstd", NULL },
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
 	  "the file or folder to write, or - for stdout", "PATH" },
 	SELECTION_OPTIONS,
@@ -51,7 +66,7 @@ static const struct format *find_format(const char *name)
 		if (!name || !strcasecmp(name, formats[i].name))
 			return &formats[i];
 	exit(cli_usage(
-		"there is no format '%s'; use --format perfetto, tracecompass, sqlite or parquet",
+		"there is no format '%s'; use --format perfetto, tracecompass, ctf, sqlite or parquet",
 		name));
 }
 
@@ -72,7 +87,8 @@ static int export(const struct format *format, struct tmr_reader *reader,
 				   error.message);
 	if (draft_finish(&draft))
 		return EXIT_FAILURE;
-	if (!status)
+	/* A copy looks at no event. */
+	if (!status && (format->write != ctf_write || !selection_is_by_host()))
 		selection_explain(selection);
 	if (strcmp(given.output, "-") != 0)
 		cli_say("wrote %s; %s", given.output, format->advice);
@@ -82,19 +98,25 @@ static int export(const struct format *format, struct tmr_reader *reader,
 int cmd_export(int argc, const char **argv)
 {
 	const char *dir = cli_parse(argc, argv, options, 0, 1)[0];
-	const struct format *format = find_format(given.format);
+	const struct format *format =
+		find_format(given.format	   ?:
+				    given.compress ? "ctf" :
+						     NULL);
 	bool tables = !format->write || format->write == sqlite_write;
 	struct selection *selection;
 	struct tmr_reader *reader;
 	int status;
 
+	if (given.compress && format->write != ctf_write)
+		return cli_usage(
+			"--compress goes with --format ctf; drop one of them");
 	if (!given.output ||
 	    (!strcmp(given.output, "-") &&
 	     (format->folder || tables || isatty(STDOUT_FILENO))))
 		return cli_usage("name the %s to write: -o %s",
 				 format->folder ? "folder" : "file",
 				 format->example);
-	selection = selection_new(tables, false);
+	selection = selection_new(tables || format->write == ctf_write, false);
 	reader = reading_open(dir, selection);
 	status = reader ? export(format, reader, selection) : EXIT_FAILURE;
 	tmr_reader_close(reader);

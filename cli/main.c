@@ -88,7 +88,8 @@ static const struct cli_verb verbs[] = {
 	  "tracectl why --span request" },
 	{ "export", cmd_export, "[DIR] -o PATH",
 	  "Convert a trace for another tool",
-	  "tracectl export trace --format perfetto -o trace.pftrace" },
+	  "tracectl export trace --format perfetto -o trace.pftrace\n"
+	  "tracectl export trace --format ctf --compress --last 1s -o small" },
 	{ "repair", cmd_repair, "DIR",
 	  "Remove the half packets that a killed relay has left", NULL },
 

@@ -375,9 +375,26 @@ static bool has_task(const GArray *pids, const struct tma_task *task)
 			(task->pid && contains(pids, task->pid)));
 }
 
-static bool has_cpu(const struct selection *selection, unsigned int cpu)
+bool selection_has_cpu(const struct selection *selection, unsigned int cpu)
 {
 	return !selection->cpus->len || contains(selection->cpus, (int)cpu);
+}
+
+bool selection_is_by_host(void)
+{
+	return !given.events && !given.pids && !given.cpus &&
+	       !selection_is_timed();
+}
+
+char *selection_pids(const struct selection *selection)
+{
+	GString *text = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < selection->pids->len; i++)
+		g_string_append_printf(
+			text, "%s%d", i ? " " : "",
+			g_array_index(selection->pids, struct range, i).first);
+	return g_string_free(text, FALSE);
 }
 
 bool selection_has_host(const struct tmr_host *host)
@@ -421,7 +438,8 @@ bool selection_has(struct selection *selection, const struct tma_event *event)
 		passed |= TEST_TIME;
 	if (selection_has_host(raw->host))
 		passed |= TEST_HOST;
-	if (has_cpu(selection, raw->cpu) || raw->type->kind == TMR_EVENT_MISSED)
+	if (selection_has_cpu(selection, raw->cpu) ||
+	    raw->type->kind == TMR_EVENT_MISSED)
 		passed |= TEST_CPU;
 	if (tmr_event_is_alarm(raw))
 		return passed == (TEST_TIME | TEST_HOST | TEST_CPU);
@@ -472,7 +490,7 @@ bool selection_cut(struct selection *selection, const struct tma_span *span,
 {
 	if (!has_time(selection, span->begin_ns, span->end_ns) ||
 	    !selection_has_host(span->host->raw) ||
-	    !has_cpu(selection, span->cpu) ||
+	    !selection_has_cpu(selection, span->cpu) ||
 	    (selection->pids->len && !has_task(selection->pids, span->task)) ||
 	    !(span->type ? has_type(selection, span->type) :
 			   selection->has_switches) ||

@@ -50,6 +50,11 @@ int selection_next_of_all(struct selection *selection, struct tma_model *model,
 
 bool selection_has(struct selection *selection, const struct tma_event *event);
 bool selection_has_host(const struct tmr_host *host);
+bool selection_has_cpu(const struct selection *selection, unsigned int cpu);
+/* Whether it takes every event of the hosts that it takes */
+bool selection_is_by_host(void);
+/* Those of --pid, and of a range its first, between spaces; to g_free(). */
+char *selection_pids(const struct selection *selection);
 
 /*
  * Copies what is selected of @span to @part, and returns false if nothing is. A

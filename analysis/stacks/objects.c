@@ -104,7 +104,7 @@ static void read_metadata(struct objects *objects)
 				st.st_size == objects->metadata.st_size))
 		return;
 	objects->metadata = st;
-	codes = tm_code_from_metadata(path);
+	codes = tm_code_from_trace(trace);
 	for (guint i = 0; i < codes->len; i++) {
 		struct tm_log_code *code = codes->pdata[i];
 		void *number = GUINT_TO_POINTER(code->number);

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "ctf/metadata.h"
-#include "descriptor.h"
 #include "export/ctf.h"
 
 #define PACKET_SIZE (64 << 10)
@@ -85,51 +84,13 @@ static void note_failure(struct ctf_trace *trace, bool failed)
 		trace->error = errno ? errno : EIO;
 }
 
-static struct tm_field_def define(const struct tmr_field *field)
-{
-	struct tm_field_def def = { field->name, TM_FIELD_STRING, 1, 0, 0 };
-
-	if (field->element == TMR_VALUE_STRING)
-		return def;
-	def.kind = field->kind == TMR_VALUE_ARRAY ? TM_FIELD_SEQUENCE :
-						    TM_FIELD_INT;
-	def.size = field->bits / CHAR_BIT;
-	def.flags = (field->element == TMR_VALUE_SIGNED ? TM_FIELD_SIGNED : 0) |
-		    (field->base == 16 ? TM_FIELD_HEX : 0) |
-		    (field->base == 8 ? TM_FIELD_OCTAL : 0);
-	return def;
-}
-
-static struct tm_descriptor *describe(struct ctf_trace *trace, uint16_t id,
-				      const char *full_name,
-				      const struct tmr_fields *fields,
-				      const struct ctf_change *change)
-{
-	g_autofree struct tm_field_def *defs =
-		g_new(struct tm_field_def, fields->count + 1);
-	struct tm_descriptor *descriptor;
-
-	for (unsigned int i = 0; i < fields->count; i++) {
-		defs[i] = define(&fields->at[i]);
-		if (&fields->at[i] != change->text_field)
-			continue;
-		defs[i].kind = TM_FIELD_INT;
-		defs[i].size = sizeof(uint32_t);
-	}
-	descriptor = tm_descriptor_new(id, full_name, change->name, defs,
-				       fields->count);
-	note_failure(trace, !descriptor);
-	return descriptor;
-}
-
 static uint32_t get_stream_class(struct ctf_trace *trace,
 				 const struct tmr_fields *contexts)
 {
-	struct tm_descriptor *context =
-		describe(trace, 0, "tracemark:context", contexts,
-			 &(struct ctf_change){ .name = "context" });
+	struct tm_descriptor *context = record_describe_contexts(contexts);
 	GPtrArray *classes = trace->stream_classes;
 
+	note_failure(trace, !context);
 	if (!context)
 		return 0;
 	for (unsigned int id = 0; id < classes->len; id++) {
@@ -161,9 +122,8 @@ static const struct event_class *get_event_class(
 	class->id = g_hash_table_size(trace->event_classes);
 	g_hash_table_insert(trace->event_classes, (void *)type, class);
 
-	change.name = change.name ? change.name : type->name;
-	event = describe(trace, class->id, type->full_name, &type->payload,
-			 &change);
+	event = record_describe(class->id, type, &change);
+	note_failure(trace, !event);
 	if (event)
 		tm_metadata_event(trace->metadata, class->stream_id, event);
 	free(event);
@@ -245,50 +205,6 @@ static void add_loss(struct ctf_trace *trace, struct stream *stream,
 		close_packet(trace, stream);
 }
 
-static void put_number(GString *packet, uint64_t number, size_t size)
-{
-	g_string_append_len(packet, (const char *)&number, (gssize)size);
-}
-
-static void put_value(GString *packet, const struct tmr_field *field,
-		      struct tmr_value value)
-{
-	uint16_t count = MIN(value.number, UINT16_MAX);
-
-	if (field->element == TMR_VALUE_STRING) {
-		g_string_append_len(packet, value.text,
-				    (gssize)strlen(value.text) + 1);
-	} else if (value.kind == TMR_VALUE_ARRAY) {
-		put_number(packet, count, sizeof(count));
-		for (uint16_t i = 0; i < count; i++)
-			put_value(packet, field,
-				  tmr_value_element(&value, field, i));
-	} else {
-		put_number(packet, value.number, field->bits / CHAR_BIT);
-	}
-}
-
-static void put_fields(GString *packet, const struct tmr_event *event,
-		       const struct ctf_change *change)
-{
-	const struct tmr_fields *context = &event->type->context;
-	const struct tmr_fields *payload = &event->type->payload;
-
-	for (unsigned int i = 0; i < context->count; i++)
-		put_value(packet, &context->at[i],
-			  tmr_event_context(event, &context->at[i]));
-	for (unsigned int i = 0; i < payload->count; i++) {
-		const struct tmr_field *field = &payload->at[i];
-		struct tmr_value value = tmr_event_value(event, field);
-
-		if (field == change->text_field)
-			put_number(packet, change->number_of(value.text),
-				   sizeof(uint32_t));
-		else
-			put_value(packet, field, value);
-	}
-}
-
 void ctf_add(struct ctf_trace *trace, const struct tmr_event *event,
 	     int64_t time_ns, const struct ctf_change *change)
 {
@@ -305,9 +221,9 @@ void ctf_add(struct ctf_trace *trace, const struct tmr_event *event,
 	class = get_event_class(trace, event->type, *change);
 	if (!stream->has_class)
 		set_class(trace, stream, class->stream_id);
-	put_number(stream->packet, class->id, sizeof(class->id));
-	put_number(stream->packet, stream->header.end, sizeof(uint64_t));
-	put_fields(stream->packet, event, change);
+	record_put_number(stream->packet, class->id, sizeof(class->id));
+	record_put_number(stream->packet, stream->header.end, sizeof(uint64_t));
+	record_put_fields(stream->packet, event, change);
 	if (stream->packet->len >= PACKET_SIZE)
 		close_packet(trace, stream);
 }

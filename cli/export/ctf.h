@@ -6,14 +6,8 @@
 #ifndef TRACECTL_EXPORT_CTF_H
 #define TRACECTL_EXPORT_CTF_H
 
+#include "export/record.h"
 #include "read/reader.h"
-
-/* How events of one type differ in the new trace; all may be left out. */
-struct ctf_change {
-	const char *name;
-	const struct tmr_field *text_field; /* becomes this number: */
-	uint32_t (*number_of)(const char *text);
-};
 
 struct ctf_trace;
 

@@ -298,7 +298,12 @@ static void put_notes(json_object *notes, const struct host_stats *stats)
 			notes,
 			json_object_new_string(
 				"Only some processes were traced; for the whole machine, record with --all-tasks."));
-	if (host->raw->skipped_ns)
+	if (host->raw->cut)
+		json_object_array_add(
+			notes,
+			json_object_new_string(
+				"This was cut from a longer trace, so calls and sleeps that began earlier are not timed."));
+	else if (host->raw->skipped_ns)
 		json_object_array_add(
 			notes,
 			json_object_new_string(

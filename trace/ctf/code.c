@@ -6,6 +6,7 @@
 #include "ctf/code.h"
 
 #include "ctf/clock.h"
+#include "ctf/compressed.h"
 
 #define PREFIX "typealias uint8_t := tracemark_code_"
 #define DELETED " (deleted)"
@@ -60,24 +61,17 @@ static struct tm_log_code *parse(const char *digits)
 	return (void *)g_steal_pointer(&bytes);
 }
 
-GPtrArray *tm_code_from_metadata(const char *path)
+GPtrArray *tm_code_from_trace(const char *dir)
 {
 	GPtrArray *codes = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *line = NULL;
-	FILE *file = fopen(path, "re");
-	size_t room = 0;
+	g_autofree char *text = tm_metadata_load(dir, NULL);
 
-	if (!file)
-		return codes;
-	while (getline(&line, &room, file) > 0) {
-		struct tm_log_code *code =
-			g_str_has_prefix(line, PREFIX) ?
-				parse(line + strlen(PREFIX)) :
-				NULL;
+	for (const char *at = text; at && (at = strstr(at, "\n" PREFIX));
+	     at++) {
+		struct tm_log_code *code = parse(at + strlen("\n" PREFIX));
 
 		if (code)
 			g_ptr_array_add(codes, code);
 	}
-	fclose(file);
 	return codes;
 }

@@ -34,6 +34,6 @@ char *tm_code_store_name(const struct tm_log *log);
 
 void tm_code_put(FILE *out, const struct tm_log_code *code);
 /* Of struct tm_log_code, each with its path, in the order of the metadata */
-GPtrArray *tm_code_from_metadata(const char *path);
+GPtrArray *tm_code_from_trace(const char *dir);
 
 #endif

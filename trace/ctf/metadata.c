@@ -141,17 +141,29 @@ static void put_followed(FILE *out, const struct tm_log *log)
 		put_string(out, "followed_pids", pids->str + 1);
 }
 
-static void put_environment(FILE *out, const struct tm_log *log,
-			    const char *const *env)
+static void begin_environment(FILE *out, unsigned int format_version)
 {
-	const struct tm_log_session *session = tm_log_session(log);
-
 	fputs("env {\n", out);
 	put_string(out, "domain", "kernel");
 	put_string(out, "sysname", "Linux");
 	put_string(out, "tracer_name", "tracemark");
 	put_version(out);
-	fprintf(out, "\ttrace_format_version = %u;\n", session->version);
+	fprintf(out, "\ttrace_format_version = %u;\n", format_version);
+}
+
+static void end_environment(FILE *out, const char *const *env)
+{
+	for (; env && *env; env += 2)
+		put_string(out, env[0], env[1]);
+	fputs("};\n\n", out);
+}
+
+static void put_environment(FILE *out, const struct tm_log *log,
+			    const char *const *env)
+{
+	const struct tm_log_session *session = tm_log_session(log);
+
+	begin_environment(out, session->version);
 	fprintf(out, "\tarchitecture_bit_width = %d;\n",
 		session->word_size * 8);
 	put_string(out, "hostname", session->hostname);
@@ -161,9 +173,7 @@ static void put_environment(FILE *out, const struct tm_log *log,
 	put_string(out, "session_mode",
 		   session->mode == TM_MODE_FLIGHT ? "flight" : "stream");
 	put_followed(out, log);
-	for (; env && *env; env += 2)
-		put_string(out, env[0], env[1]);
-	fputs("};\n\n", out);
+	end_environment(out, env);
 }
 
 /* Being absolute is what lets readers merge the traces of different hosts. */
@@ -201,6 +211,20 @@ void tm_metadata_begin(FILE *out, const struct tm_log *log,
 	put_clock(out, tm_log_session(log), anchor);
 	fputs(headers, out);
 	tm_drift_put_anchor(out, log, anchor);
+}
+
+void tm_metadata_begin_cut(FILE *out, const uint8_t *clock_uuid,
+			   const char *const *env)
+{
+	struct tm_log_session session = { .clock = TM_CLOCK_MONOTONIC,
+					  .clock_hz = TM_NS_PER_SECOND };
+
+	memcpy(session.instance, clock_uuid, TM_UUID_SIZE);
+	fputs(preamble, out);
+	begin_environment(out, TM_FORMAT_VERSION);
+	end_environment(out, env);
+	put_clock(out, &session, &(struct tm_anchor){ 0 });
+	fputs(headers, out);
 }
 
 /*
@@ -314,13 +338,10 @@ void tm_metadata_event(FILE *out, uint32_t stream_id,
  * The environment cannot grow, so the sentence poses as a kind of event that
  * never happens, with an id that no real one has.
  */
-static void put_shortfall(FILE *out, const struct tm_log *log, const char *text)
+void tm_metadata_shortfall(FILE *out, size_t index, const char *text)
 {
 	g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
-	size_t index = 0;
 
-	while (tm_log_shortfall(log, index) != text)
-		index++;
 	fputs("event {\n", out);
 	put_string(out, "name", "tracemark:shortfall");
 	fprintf(out, "\tid = %zu;\n\tstream_id = 0;\n", UINT16_MAX + 1 + index);
@@ -328,6 +349,15 @@ static void put_shortfall(FILE *out, const struct tm_log *log, const char *text)
 		"\tmodel.emf.uri = \"tracemark:tracemark:shortfall?format=%s\";\n",
 		escaped);
 	fputs("\tfields := struct {\n\t};\n};\n\n", out);
+}
+
+static void put_shortfall(FILE *out, const struct tm_log *log, const char *text)
+{
+	size_t index = 0;
+
+	while (tm_log_shortfall(log, index) != text)
+		index++;
+	tm_metadata_shortfall(out, index, text);
 }
 
 void tm_metadata_append(FILE *out, const struct tm_log *log, size_t *offset)

@@ -33,6 +33,10 @@
 void tm_metadata_begin(FILE *out, const struct tm_log *log,
 		       const struct tm_anchor *anchor, const char *const *env);
 
+/* The same for events that were cut from a trace, and count ns since 1970 */
+void tm_metadata_begin_cut(FILE *out, const uint8_t *clock_uuid,
+			   const char *const *env);
+
 /* Writes the channels and events from byte *@offset of the log, and moves it. */
 void tm_metadata_append(FILE *out, const struct tm_log *log, size_t *offset);
 
@@ -43,5 +47,8 @@ void tm_metadata_stream(FILE *out, uint32_t stream_id,
 /* Writes an event of a stream class that is already written. */
 void tm_metadata_event(FILE *out, uint32_t stream_id,
 		       const struct tm_descriptor *event);
+
+/* Writes a sentence on what the trace lacks, once stream class 0 is written. */
+void tm_metadata_shortfall(FILE *out, size_t index, const char *text);
 
 #endif

@@ -145,6 +145,16 @@ static void place_packets(struct tmr_job *job, const struct tmr_types *types,
 					    .packets = packets });
 }
 
+/* A cut keeps the gaps of its original in packets of their own. */
+static void place_cut_gap(struct tmr_job *job, const struct tmr_types *types)
+{
+	const struct tm_packet_header *packet = &job->packet.header;
+
+	insert_gap(job, types, job->block.count,
+		   tmr_preface_wall(job->preface, packet->timestamp_begin),
+		   (int64_t)MIN(packet->wall_begin, INT64_MAX));
+}
+
 static uint64_t growth(uint64_t from, uint64_t to)
 {
 	return to - MIN(from, to);
@@ -174,6 +184,8 @@ void tmr_losses_place(struct tmr_job *job, struct tmr_past *past,
 	else if (packets)
 		place_packets(job, types, packets, before->timestamp_end,
 			      packet->timestamp_begin);
+	if (job->preface->cut && tmr_packet_is_empty(&job->packet))
+		place_cut_gap(job, types);
 	past->has_packet = true;
 	past->has_events |= has_events;
 	past->packet = *packet;

@@ -131,6 +131,8 @@ int tmr_preface_read(struct tmr_preface *preface, const char *metadata,
 		.followed = text_of(values, "followed_pids", ""),
 		.streamed =
 			!strcmp(text_of(values, "session_mode", ""), "stream"),
+		.cut = g_hash_table_contains(values, "cut_before_ns"),
+		.cut_ns = number_of(values, "cut_before_ns"),
 		.shortfalls = g_ptr_array_new(),
 		.drift = tm_drift_from_metadata(metadata),
 	};
@@ -161,7 +163,10 @@ int64_t tmr_preface_wall(const struct tmr_preface *preface, uint64_t cycles)
 	return preface->clock_offset_ns + nominal_ns(cycles, preface->clock_hz);
 }
 
-/* Our own metadata has an empty line after each declaration. */
+/*
+ * Our own metadata has an empty line after each declaration. The lines that begin
+ * as the drift's do all name types that nothing uses.
+ */
 char *tmr_preface_digest_rest(const char *metadata)
 {
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);

@@ -21,6 +21,8 @@ struct tmr_preface {
 	const char *kernel_release;
 	const char *followed; /* pids between spaces; "" for all tasks */
 	bool streamed; /* its rings were drained, and overwrote nothing */
+	bool cut; /* export made it, of some of another trace's events */
+	int64_t cut_ns; /* and left out what came before this time; or 0 */
 	/* Sentences on sources that were missing or slow */
 	GPtrArray *shortfalls;
 

@@ -90,6 +90,8 @@ static struct tmr_host *get_host(struct tmr_reader *reader,
 	host->name = source->preface.hostname;
 	host->kernel_release = source->preface.kernel_release;
 	host->index = reader->hosts->len;
+	host->skipped_ns = source->preface.cut_ns;
+	host->cut = source->preface.cut_ns;
 	host->followed =
 		g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL);
 	g_ptr_array_add(reader->hosts, host);
@@ -427,6 +429,7 @@ int tmr_reader_seek(struct tmr_reader *reader, int64_t begin_ns, int64_t end_ns,
 		if (tmr_source_open_files(source, error))
 			return -1;
 		skipped_ns = tmr_seek_window(source, begin_ns, end_ns);
+		host->cut &= !skipped_ns;
 		host->skipped_ns = MAX(host->skipped_ns, skipped_ns);
 		if (!was_open)
 			tmr_source_close(source);
@@ -445,24 +448,35 @@ void tmr_reader_skip_host(struct tmr_reader *reader,
 	}
 }
 
+static struct tmr_trace describe_source(struct tmr_reader *reader,
+					const struct tmr_source *source)
+{
+	const GPtrArray *shortfalls = source->preface.shortfalls;
+	g_autoptr(GString) lines = g_string_new(NULL);
+	struct tmr_trace trace = { .dir = g_intern_string(source->dir),
+				   .host = get_host(reader, source),
+				   .begin_ns = source->begin_ns,
+				   .end_ns = source->end_ns,
+				   .session = source->session,
+				   .followed = source->preface.followed };
+
+	for (unsigned int i = 0; i < source->spans->len; i++)
+		trace.bytes += ((struct tmr_span *)source->spans->pdata[i])->to;
+	for (unsigned int i = 0; i < shortfalls->len; i++)
+		g_string_append_printf(lines, "%s%s", i ? "\n" : "",
+				       (const char *)shortfalls->pdata[i]);
+	trace.shortfalls = g_intern_string(lines->str);
+	return trace;
+}
+
 GArray *tmr_reader_traces(struct tmr_reader *reader)
 {
 	GArray *traces = g_array_new(FALSE, FALSE, sizeof(struct tmr_trace));
 
 	for (const GList *link = reader->pending.head; link;
 	     link = link->next) {
-		const struct tmr_source *source = link->data;
-		struct tmr_trace trace = { g_intern_string(source->dir),
-					   get_host(reader, source),
-					   source->begin_ns,
-					   source->end_ns,
-					   0,
-					   source->session };
+		struct tmr_trace trace = describe_source(reader, link->data);
 
-		for (unsigned int i = 0; i < source->spans->len; i++)
-			trace.bytes +=
-				((struct tmr_span *)source->spans->pdata[i])
-					->to;
 		g_array_append_val(traces, trace);
 	}
 	return traces;

@@ -38,6 +38,7 @@ struct tmr_host {
 	const char *session;
 	/* A seek has passed over some of its events before this time; or 0 */
 	int64_t skipped_ns;
+	bool cut; /* no seek, but the export that made the trace */
 };
 
 struct tmr_reader;
@@ -92,7 +93,9 @@ struct tmr_trace {
 	const struct tmr_host *host;
 	int64_t begin_ns, end_ns;
 	int64_t bytes; /* of its whole packets, were they not compressed */
-	const char *session; /* interned */
+	const char *session; /* interned: its uuid in base 64 */
+	const char *followed; /* interned: pids between spaces, or "" */
+	const char *shortfalls; /* interned: a sentence on each line */
 };
 
 /* Of struct tmr_trace, by time: those that are not yet begun. The caller's. */

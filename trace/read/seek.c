@@ -6,8 +6,8 @@
  */
 #include "read/seek.h"
 
-/* Of all streams together: about 100,000 events, or this part of the selection */
-#define LEAD_IN_SIZE (2 << 20)
+/* Of all streams together: about 40,000 events, or this part of the selection */
+#define LEAD_IN_SIZE (1 << 20)
 #define LEAD_IN_SHARE 8
 /* With hundreds of CPUs, a stream's share is less than a packet. */
 #define LEAD_IN_NS 10000000
@@ -21,7 +21,7 @@ struct moment {
 
 static bool has_events(const struct tmr_span *span)
 {
-	return span->events_end && !tmr_span_is_state(span);
+	return span->has_events && !tmr_span_is_state(span);
 }
 
 /*

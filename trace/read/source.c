@@ -18,7 +18,7 @@ static void take_times(struct tmr_source *source, const struct tmr_span *span)
 		MAX(source->end_ns, tmr_source_wall(source, span->last.cycles));
 	if (tmr_span_is_state(span)) {
 		source->dump_ns = begin_ns;
-	} else if (span->events_end) {
+	} else if (span->has_events) {
 		source->events_begin_ns =
 			MIN(source->events_begin_ns,
 			    tmr_source_wall(source, span->events_begin));

@@ -72,7 +72,8 @@ static void take_last(struct tmr_span *span, const struct tmr_packet *packet)
 	span->packet_size = MAX(span->packet_size, tm_packet_size(header));
 	if (tmr_packet_is_empty(packet))
 		return;
-	if (!span->events_end) {
+	if (!span->has_events) {
+		span->has_events = true;
 		span->events_begin = header->timestamp_begin;
 		span->first_events_at = packet->offset;
 	}
@@ -90,7 +91,7 @@ static void take_tail(struct tmr_span *span, struct tmr_packet *packet)
 	take_last(span, packet);
 	from = packet->offset;
 	while (span->last_events_at == first.offset && from > first.offset &&
-	       span->events_end) {
+	       span->has_events) {
 		struct tmr_packet earlier = first;
 
 		from -= 4 * (packet->offset - from);

@@ -29,6 +29,7 @@ struct tmr_span {
 	bool opens_empty; /* with the packet that gives a file's losses a base */
 	struct tmr_packet_mark first; /* cycles: when the packet begins */
 	struct tmr_packet_mark last; /* cycles: when the packet ends */
+	bool has_events;
 	/* The same for the packets that are not empty, or 0 if all are. */
 	uint64_t events_begin, events_end;
 	int64_t first_events_at, last_events_at; /* where those two begin */
