@@ -382,7 +382,7 @@ bool selection_has_cpu(const struct selection *selection, unsigned int cpu)
 
 bool selection_is_by_host(void)
 {
-	return !given.events && !given.pids && !given.cpus &&
+	return !given.events && !given.pids && !given.cpus && !given.filters &&
 	       !selection_is_timed();
 }
 

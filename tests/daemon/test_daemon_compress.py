@@ -108,7 +108,8 @@ def test_a_full_disk_leaves_the_chunk_plain_until_there_is_room(
     """Either the room is seen to be lacking, or making the new file fails."""
     fill = "while :>/tmp/tight/$((++n)); do :; done 2>/dev/null"
     said = guest.run(f"""
-        {LOAD}; mkdir -p /tmp/tight; mount -t tmpfs -o size=1000k,nr_inodes=40 none /tmp/tight
+        {LOAD}; mkdir -p /tmp/tight
+        mount -t tmpfs -o size=1000k,nr_inodes=40 none /tmp/tight
         tracectl create -o /tmp/tight/t -e {SEQ} --compress --start --rotate-size 1G
         {emit("all 20000 1000")}
         [ {limit} != nr_inodes ] || {{ mount -o remount,size=9M /tmp/tight; {fill}; }}
