@@ -18,6 +18,7 @@
 #include <linux/rculist.h>
 #include <linux/slab.h>
 #include <linux/time64.h>
+#include <tracemark/internal/unread.h>
 
 #include "clock.h"
 #include "emit.h"
@@ -28,12 +29,14 @@
 #include "type.h"
 
 #define DURATION "duration"
-#define UNREAD "(fault)"
 #define SCALE_SHIFT 28
 #define ALL_TESTS U32_MAX
 
 #define for_each_exit(exit, entry) \
 	hlist_for_each_entry(exit, &(entry)->exits, by_entry)
+
+DEFINE_PER_CPU(bool, tm_entry_unread);
+EXPORT_PER_CPU_SYMBOL_GPL(tm_entry_unread);
 
 /* The write path */
 
@@ -41,23 +44,6 @@ static void lose(const struct tm_sink *sink)
 {
 	if (sink->subscriber->ops->lose)
 		sink->subscriber->ops->lose(sink);
-}
-
-static noinline bool has_unread_string(const struct tm_hit *hit)
-{
-	const struct tm_field *field = hit->descriptor->fields;
-	const void *at = hit->payload, *end = at + hit->size;
-	int size;
-
-	for (; at < end; field++, at += size) {
-		size = tm_field_size(field, at, end - at);
-		if (size < 0)
-			break;
-		if (field->kind == TM_FIELD_STRING && size == sizeof(UNREAD) &&
-		    !memcmp(at, UNREAD, size))
-			return true;
-	}
-	return false;
 }
 
 static __always_inline unsigned int ask_entry(const struct tm_pair *pair,
@@ -70,7 +56,7 @@ static __always_inline unsigned int ask_entry(const struct tm_pair *pair,
 	*answers = (struct tm_answers){};
 	if (!pair->early.tests)
 		return TM_MAY_ACCEPT;
-	if (pair->repeated && has_unread_string(&hit))
+	if (pair->repeated && raw_cpu_read(tm_entry_unread))
 		later |= pair->repeated;
 	return tm_filter_ask(&pair->early, &hit, ~later, answers);
 }

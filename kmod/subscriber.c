@@ -95,9 +95,11 @@ static const struct tm_rule *rule_for(const struct tm_subscriber *subscriber,
 				      const struct tm_event *event)
 {
 	static const struct tm_rule no_filter;
+	struct tm_event *const *own;
 
-	if (event->source == TM_SOURCE_TRACER)
-		return &no_filter;
+	for (own = subscriber->own; own && *own; own++)
+		if (*own == event)
+			return &no_filter;
 	return tm_rules_match(&subscriber->rules, tm_type_name(event->type),
 			      event->source);
 }

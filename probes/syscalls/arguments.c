@@ -111,6 +111,16 @@ const char *__init tm_syscall_common_name(const char *name)
 	return without_prefix(name, "ia32_");
 }
 
+bool __init tm_syscall_is_among(const char *name, const char *list)
+{
+	size_t length = (strstr(name, "_time32") ?: strchr(name, 0)) - name;
+
+	for (; *list; list = strchr(list, ' ') + 1)
+		if (!strncmp(list, name, length) && list[length] == ' ')
+			return true;
+	return false;
+}
+
 static bool __init is_string(const struct prototype *proto, unsigned int i)
 {
 	const char *type = without_prefix(proto->types[i], "const ");
@@ -210,6 +220,7 @@ void __init tm_describe_arguments(struct tm_arguments *args,
 	unsigned int i;
 
 	args->pointer_size = abi == TM_ABI_I386 ? 4 : 8;
+	memcpy(args->registers, reg, sizeof(args->registers));
 	if (!name)
 		add_number(args);
 	find_prototype(&proto, name);

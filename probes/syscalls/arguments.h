@@ -33,8 +33,39 @@ struct tm_arguments {
 	u8 nr_fields;
 	u8 nr_strings;
 	u8 pointer_size;
+	u8 registers[TM_SYSCALL_ARGS]; /* their offsets, in the ABI's order */
 	struct tm_field_spec fields[TM_SYSCALL_ARGS + 1];
 };
+
+/* A call under way, for those who look beyond its registers */
+struct tm_invocation {
+	unsigned long arg[TM_SYSCALL_ARGS];
+	long ret; /* 0 on entry */
+	u8 pointer_size;
+	bool returned;
+	bool retrying; /* the entry could not read something */
+	bool faulted; /* something could not be read */
+};
+
+static __always_inline void tm_copy_registers(void *to, const void *regs,
+					      const struct tm_arguments *args,
+					      unsigned long size)
+{
+	const struct tm_move *moves = args->moves;
+	unsigned int i;
+
+	if (!size)
+		return;
+#pragma GCC unroll 8
+	for (i = 0; i < ARRAY_SIZE(args->moves); i++) {
+		if (i == args->nr_moves)
+			break;
+		*(long *)(to + (i ? moves[i].to : 0)) =
+			*(const long *)(regs + moves[i].from);
+	}
+	*(u32 *)(to + size - sizeof(u32)) =
+		*(const u32 *)(regs + args->last_word);
+}
 
 /*
  * Fills a zeroed description of the call that the kernel defines as sys_NAME.
@@ -45,5 +76,11 @@ void tm_describe_arguments(struct tm_arguments *args, enum tm_syscall_abi abi,
 
 /* A name without the "ia32_" of x86's wrappers around common calls */
 const char *tm_syscall_common_name(const char *name);
+
+/*
+ * Whether a list of calls, each followed by a space, has this one or its twin
+ * for 32-bit times.
+ */
+bool tm_syscall_is_among(const char *name, const char *list);
 
 #endif /* _TRACEMARK_PROBES_SYSCALLS_ARGUMENTS_H */

@@ -2,9 +2,11 @@
 /* Makes an entry and an exit event for each call in the kernel's own tables. */
 #include <linux/module.h>
 #include <linux/slab.h>
+#include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
 #include <tracemark/internal/tracepoint.h>
 
+#include "details.h"
 #include "record.h"
 
 /* The kernel's tables, under every spelling that their lines have had */
@@ -68,6 +70,9 @@ static struct tm_syscall_hook enter_hook = {
 static struct tm_syscall_hook exit_hook = {
 	.attachment.probe = TM_CHECKED_PROBE(sys_exit, tm_probe_sys_exit),
 };
+static struct tm_syscall_hook fork_hook = {
+	.attachment.probe = TM_CHECKED_PROBE(sched_process_fork, tm_probe_fork),
+};
 
 /*
  * A probe may come upon any event of the tables, so none is attached until all
@@ -84,6 +89,15 @@ static int update_hook(struct tm_syscall_hook *hook)
 	return 0;
 }
 
+/* A call whose entry is seen has its exit seen too. */
+static int update_hooks(void)
+{
+	int err = update_hook(&fork_hook);
+
+	err = err ?: update_hook(&exit_hook);
+	return err ?: update_hook(&enter_hook);
+}
+
 static int set_tables_whole(bool whole)
 {
 	int err;
@@ -92,8 +106,7 @@ static int set_tables_whole(bool whole)
 	tables_whole = whole;
 	if (whole)
 		tm_syscall_refresh(NULL);
-	/* A call whose entry is seen has its exit seen too. */
-	err = update_hook(&exit_hook) ?: update_hook(&enter_hook);
+	err = update_hooks();
 	mutex_unlock(&hooks_lock);
 	return err;
 }
@@ -128,6 +141,42 @@ static void disable(struct tm_event *event)
 }
 
 static const struct tm_event_ops ops = { .enable = enable, .disable = disable };
+
+static int add_trackers(int count)
+{
+	bool was_tracking = tm_descriptors_are_tracked();
+
+	fork_hook.users += count;
+	enter_hook.users += count;
+	exit_hook.users += count;
+	WRITE_ONCE(tm_descriptor_users, tm_descriptor_users + count);
+	if (tables_whole && was_tracking != tm_descriptors_are_tracked())
+		tm_syscall_refresh(NULL);
+	return update_hooks();
+}
+
+static int enable_tracker(struct tm_event *event)
+{
+	int err;
+
+	mutex_lock(&hooks_lock);
+	err = add_trackers(1);
+	if (err)
+		add_trackers(-1);
+	mutex_unlock(&hooks_lock);
+	return err;
+}
+
+static void disable_tracker(struct tm_event *event)
+{
+	mutex_lock(&hooks_lock);
+	add_trackers(-1);
+	mutex_unlock(&hooks_lock);
+}
+
+/* For the events that track descriptors */
+static const struct tm_event_ops tracker_ops = { .enable = enable_tracker,
+						 .disable = disable_tracker };
 
 /* Names are needed only while an event is being registered. */
 struct names {
@@ -172,42 +221,43 @@ static int __init add_events(struct tm_syscall *call, const char *prefix,
 			     const char *name)
 {
 	const struct tm_arguments *args = &call->args;
-	struct tm_field_spec results[1 + TM_SYSCALL_ARGS] = {
-		{ "ret", TM_FIELD_INT, sizeof(long), TM_FIELD_SIGNED, 0 },
-	};
-	/* What execve() was given is gone by the time it returns. */
-	bool retry = args->nr_strings && !strstarts(name, "execve");
-	unsigned int i, count = 1;
+	const struct tm_field_spec ret = { "ret", TM_FIELD_INT, sizeof(long),
+					   TM_FIELD_SIGNED, 0 };
+	struct tm_field_spec
+		fields[ARRAY_SIZE(args->fields) + TM_POINTEE_FIELDS];
+	unsigned int i, count = args->nr_fields;
 	struct names names;
 	int err;
 
-	/* Strings are staged on entry, and may be tried again on exit. */
-	call->enter.event.flags = args->nr_strings ? TM_EVENT_ROUTED : 0;
-	call->exit.event.flags = call->enter.event.flags;
 	if (strstarts(name, "execve"))
-		call->enter.event.flags |= TM_EVENT_EXEC;
+		call->enter.event.flags = TM_EVENT_EXEC;
 	call->exit.event.entry = returns(name) ? &call->enter.event : NULL;
 	call->late_exit.event.entry = call->exit.event.entry;
 
 	snprintf(names.listed, sizeof(names.listed), "syscalls:%ssys_enter_%s",
 		 prefix, name);
 	snprintf(names.traced, sizeof(names.traced), "%ssys_%s", prefix, name);
-	err = add_event(&call->enter, &enter_hook, &names, args->fields,
-			args->nr_fields);
+	memcpy(fields, args->fields, sizeof(args->fields));
+	count += tm_pointee_fields(&call->in.pointee, fields + count);
+	err = add_event(&call->enter, &enter_hook, &names, fields, count);
 	if (err)
 		return err;
 
 	snprintf(names.listed, sizeof(names.listed), "syscalls:%ssys_exit_%s",
 		 prefix, name);
 	strscpy(names.traced, "exit_syscall", sizeof(names.traced));
-	err = add_event(&call->exit, &exit_hook, &names, results, count);
-	if (err || !retry)
+	fields[0] = ret;
+	count = 1 + tm_pointee_fields(&call->out.pointee, fields + 1);
+	err = add_event(&call->exit, &exit_hook, &names, fields, count);
+	if (err || !call->retries)
 		return err;
 
+	/* No call with a second try has a pointee of its exit's own. */
 	for (i = 0; i < args->nr_fields; i++)
 		if (args->fields[i].kind == TM_FIELD_STRING)
-			results[count++] = args->fields[i];
-	return add_event(&call->late_exit, &exit_hook, &names, results, count);
+			fields[count++] = args->fields[i];
+	count += tm_pointee_fields(&call->in.pointee, fields + count);
+	return add_event(&call->late_exit, &exit_hook, &names, fields, count);
 }
 
 static int __init add_table(const struct table *table)
@@ -232,9 +282,9 @@ static int __init add_table(const struct table *table)
 		call->exit.number = call->enter.number;
 		call->late_exit.number = call->enter.number;
 		tm_describe_arguments(&call->args, table->abi, name);
-		err = add_events(call, table->prefix,
-				 name ? tm_syscall_common_name(name) :
-					"unknown");
+		name = name ? tm_syscall_common_name(name) : "unknown";
+		tm_details_describe(call, name);
+		err = add_events(call, table->prefix, name);
 		if (err)
 			return err;
 	}
@@ -261,6 +311,7 @@ static void remove_tables(void)
 
 	set_tables_whole(false);
 	tm_detach_wait();
+	tm_descriptors_unregister();
 	for (table = tables; table < tables + ARRAY_SIZE(tables); table++) {
 		for (i = 1; i <= table->count; i++)
 			if (table->calls[i] != table->calls[0])
@@ -276,12 +327,16 @@ static int __init syscalls_probe_init(void)
 
 	enter_hook.attachment.tracepoint = tm_tracepoint_find("sys_enter");
 	exit_hook.attachment.tracepoint = tm_tracepoint_find("sys_exit");
+	fork_hook.attachment.tracepoint =
+		tm_tracepoint_find("sched_process_fork");
 	if (!enter_hook.attachment.tracepoint ||
-	    !exit_hook.attachment.tracepoint)
+	    !exit_hook.attachment.tracepoint ||
+	    !fork_hook.attachment.tracepoint)
 		return -ENODEV;
 
 	for (i = 0; i < ARRAY_SIZE(tables) && !err; i++)
 		err = add_table(&tables[i]);
+	err = err ?: tm_descriptors_register(&tracker_ops);
 	err = err ?: set_tables_whole(true);
 	if (err)
 		remove_tables();

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Records system calls: the write path. */
-#include <linux/hash.h>
-#include <linux/limits.h>
+/*
+ * Records system calls: the probes, and the write path of those calls that
+ * record only registers. details.c has the others.
+ */
 #include <linux/nospec.h>
-#include <linux/uaccess.h>
-#include <asm/word-at-a-time.h>
 #include <tracemark/internal/compat.h>
 
+#include "details.h"
 #include "record.h"
 
 struct tm_syscall *tm_native_calls[NR_syscalls + 1] __read_mostly;
@@ -15,33 +15,17 @@ struct tm_syscall *tm_compat_calls[IA32_NR_syscalls + 1] __read_mostly;
 #endif
 
 /*
- * A probe cannot fault a page in, but the call itself will. These are the tasks
- * whose strings get a second try on exit. A collision only costs that try.
- */
-#define RETRY_BITS 8
-static struct task_struct *retries[1 << RETRY_BITS];
-
-static struct task_struct **retry_slot(const struct task_struct *task)
-{
-	return &retries[hash_ptr(task, RETRY_BITS)];
-}
-
-static __always_inline bool owes_retry(const struct task_struct *task)
-{
-	return READ_ONCE(*retry_slot(task)) == task;
-}
-
-/*
- * The native call of each number, if either ABI's may want to hear of its entry
- * or exit; else NULL. So a call that nobody traces costs one look.
+ * The native call of each number, and its ways. A way is none only if the other
+ * ABI's is too. So a call that nobody traces costs one look.
  */
 #define NUMBERS 1024
-static const struct tm_syscall *entering[NUMBERS] __read_mostly;
-static const struct tm_syscall *exiting[NUMBERS] __read_mostly;
+static const struct tm_syscall *natives[NUMBERS] __read_mostly;
+static u8 entering[NUMBERS] __read_mostly;
+static u8 exiting[NUMBERS] __read_mostly;
 
 /* A number out of range gives index 0, with no branch to mispredict. */
-static __always_inline const struct tm_syscall *call_of(unsigned int number,
-							bool compat)
+static __always_inline struct tm_syscall *call_of(unsigned int number,
+						  bool compat)
 {
 	unsigned long i = number + 1;
 
@@ -54,23 +38,28 @@ static __always_inline const struct tm_syscall *call_of(unsigned int number,
 						  ARRAY_SIZE(tm_native_calls))];
 }
 
-static bool wants_exit(const struct tm_syscall *call)
+/*
+ * Each way passes a 32-bit call on. An event with details never meets the plain
+ * one, whose payload would not fit it if it were being enabled just then.
+ */
+static enum tm_way shared_way(const struct tm_syscall_end *native,
+			      const struct tm_syscall_end *compat)
 {
-	/* The exit also ends a second try at the entry's strings. */
-	return call->exit.enabled || call->late_exit.enabled ||
-	       (call->enter.enabled && call->args.nr_strings);
+	if (native->way || !compat->way)
+		return native->way;
+	return native->has_details ? TM_WAY_DETAILED : TM_WAY_PLAIN;
 }
 
 static void refresh(unsigned int number)
 {
-	const struct tm_syscall *native = call_of(number, false);
-	const struct tm_syscall *compat = call_of(number, true);
+	struct tm_syscall *native = call_of(number, false);
+	struct tm_syscall *compat = call_of(number, true);
 
-	WRITE_ONCE(entering[number],
-		   native->enter.enabled || compat->enter.enabled ? native :
-								    NULL);
-	WRITE_ONCE(exiting[number],
-		   wants_exit(native) || wants_exit(compat) ? native : NULL);
+	tm_details_choose_ways(native);
+	tm_details_choose_ways(compat);
+	WRITE_ONCE(natives[number], native);
+	WRITE_ONCE(entering[number], shared_way(&native->in, &compat->in));
+	WRITE_ONCE(exiting[number], shared_way(&native->out, &compat->out));
 }
 
 void tm_syscall_refresh(const struct tm_syscall_event *event)
@@ -89,157 +78,29 @@ static __always_inline bool in_compat_call(const struct task_struct *task)
 	       task->thread_info.status & TS_COMPAT;
 }
 
-static __always_inline void copy_registers(void *to, const void *regs,
-					   const struct tm_arguments *args,
-					   unsigned long size)
+/* The size of an entry's or an exit's payload; blank if it has no pointee */
+static __always_inline size_t size_of(const struct tm_syscall *call,
+				      bool at_exit, bool blank)
 {
-	const struct tm_move *moves = args->moves;
-	unsigned int i;
-
-	if (!size)
-		return;
-#pragma GCC unroll 8
-	for (i = 0; i < ARRAY_SIZE(args->moves); i++) {
-		if (i == args->nr_moves)
-			break;
-		*(long *)(to + (i ? moves[i].to : 0)) =
-			*(const long *)(regs + moves[i].from);
-	}
-	*(u32 *)(to + size - sizeof(u32)) =
-		*(const u32 *)(regs + args->last_word);
+	if (at_exit)
+		return sizeof(long) + (blank ? call->out.blank_size : 0);
+	return call->args.size + (blank ? call->in.blank_size : 0);
 }
 
-/*
- * The usual string, without the hardening that makes strncpy_from_user() look up
- * our buffer each time. Returns its length, or -1 if whole words will not do.
- */
-static __always_inline long copy_words(char *to, const char __user *from)
+static __always_inline void fill(void *to, size_t size,
+				 const struct tm_syscall *call,
+				 const struct pt_regs *regs, bool at_exit,
+				 bool blank)
 {
-	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
-	unsigned long word, zeros, at;
-
-	if (!user_access_begin(from, PATH_MAX))
-		return -1;
-	for (at = 0; at < PATH_MAX; at += sizeof(word)) {
-		unsafe_get_user(word, (const unsigned long __user *)(from + at),
-				out);
-		*(unsigned long *)(to + at) = word;
-		if (has_zero(word, &zeros, &constants)) {
-			user_access_end();
-			return at + __ffs(zeros) / 8;
-		}
-	}
-out:
-	user_access_end();
-	return -1;
-}
-
-/* Returns the bytes used, at most PATH_MAX. */
-static unsigned int copy_string(char *to, unsigned long address, bool *faulted)
-{
-	const char __user *from = (const char __user *)address;
-	long length;
-
-	if (!address)
-		return strscpy(to, "(null)", PATH_MAX) + 1;
-
-	/* Each reads a byte once. The second stops short of a page past the NUL. */
-	pagefault_disable();
-	length = copy_words(to, from);
-	if (unlikely(length < 0))
-		length = strncpy_from_user(to, from, PATH_MAX - 1);
-	pagefault_enable();
-	if (length < 0) {
-		*faulted = true;
-		return strscpy(to, "(fault)", PATH_MAX) + 1;
-	}
-	to[length] = '\0';
-	return length + 1;
-}
-
-/* Returns the end of what it wrote. */
-static void *copy_fields(void *to, const struct tm_arguments *args,
-			 const struct pt_regs *regs, bool strings_only,
-			 bool *faulted)
-{
-	u8 raw[TM_SYSCALL_MAX_SIZE];
-	const void *from = raw;
-	unsigned int i;
-
-	copy_registers(raw, regs, args, args->size);
-	for (i = 0; i < args->nr_fields; i++) {
-		bool string = args->fields[i].kind == TM_FIELD_STRING;
-		u8 size = string ? args->pointer_size : args->fields[i].size;
-		u64 value = size == 8 ? *(const u64 *)from : *(const u32 *)from;
-
-		from += size;
-		if (string) {
-			to += copy_string(to, value, faulted);
-		} else if (!strings_only) {
-			*(u64 *)to = value;
-			to += size;
-		}
-	}
-	return to;
-}
-
-/* The strings' addresses take no room, which leaves some for whole stores. */
-static unsigned int max_size(const struct tm_arguments *args)
-{
-	return args->size + args->nr_strings * PATH_MAX;
-}
-
-static noinline void emit_enter(const struct tm_syscall *call,
-				const struct pt_regs *regs)
-{
-	const struct tm_event *event = &call->enter.event;
-	const struct tm_arguments *args = &call->args;
-	bool faulted = false;
-	void *payload, *end;
-
-	if (!args->nr_strings) {
-		u8 raw[TM_SYSCALL_MAX_SIZE];
-
-		copy_registers(raw, regs, args, args->size);
-		tm_emit(event, raw, args->size);
-		return;
-	}
-
-	payload = tm_stage(event, max_size(args));
-	if (!payload)
-		return;
-	end = copy_fields(payload, args, regs, false, &faulted);
-	tm_submit(event, payload, end - payload);
-	if (faulted)
-		WRITE_ONCE(*retry_slot(current), current);
-}
-
-static void emit_late_exit(const struct tm_syscall *call,
-			   const struct pt_regs *regs)
-{
-	const struct tm_event *event = &call->late_exit.event;
-	long *payload = tm_stage(event, sizeof(long) + max_size(&call->args));
-	bool faulted;
-	void *end;
-
-	if (!payload)
-		return;
-	*payload = regs->ax;
-	end = copy_fields(payload + 1, &call->args, regs, true, &faulted);
-	tm_submit(event, payload, end - (void *)payload);
-}
-
-static noinline void emit_exit(const struct tm_syscall *call,
-			       const struct pt_regs *regs)
-{
-	if (call->args.nr_strings && owes_retry(current)) {
-		WRITE_ONCE(*retry_slot(current), NULL);
-		if (READ_ONCE(call->late_exit.enabled)) {
-			emit_late_exit(call, regs);
-			return;
-		}
-	}
-	tm_emit(&call->exit.event, &regs->ax, sizeof(regs->ax));
+	/* First, as it may reach back into the registers' room */
+	if (blank && (sizeof(long) == sizeof(u64) || size >= sizeof(u64)))
+		*(u64 *)(to + size - sizeof(u64)) =
+			at_exit ? call->out.blank : call->in.blank;
+	if (at_exit)
+		*(long *)to = regs->ax;
+	else
+		tm_copy_registers(to, regs, &call->args,
+				  blank ? call->args.size : size);
 }
 
 static noinline void route_arguments(const struct tm_syscall *call,
@@ -248,29 +109,72 @@ static noinline void route_arguments(const struct tm_syscall *call,
 {
 	u8 raw[TM_SYSCALL_MAX_SIZE];
 
-	if (unlikely(call->args.nr_strings))
-		return emit_enter(call, regs);
-	copy_registers(raw, regs, &call->args, call->args.size);
+	tm_copy_registers(raw, regs, &call->args, call->args.size);
 	tm_route_write(route, raw, call->args.size);
 }
 
-static __always_inline void record_enter(const struct tm_syscall *call,
-					 const struct pt_regs *regs,
-					 const struct task_struct *task)
+static __always_inline void route_blank(const struct tm_syscall *call,
+					const struct pt_regs *regs,
+					const struct tm_route *route,
+					bool at_exit)
 {
-	const struct tm_event *event = &call->enter.event;
+	size_t size = size_of(call, at_exit, true);
+	u8 raw[TM_SYSCALL_MAX_SIZE + sizeof(u64)];
+
+	fill(raw, size, call, regs, at_exit, true);
+	tm_route_write(route, raw, size);
+}
+
+static noinline void emit_enter(const struct tm_syscall *call,
+				const struct pt_regs *regs)
+{
+	u8 raw[TM_SYSCALL_MAX_SIZE];
+
+	tm_copy_registers(raw, regs, &call->args, call->args.size);
+	tm_emit(&call->enter.event, raw, call->args.size);
+}
+
+static __always_inline void record_details(const struct tm_syscall *call,
+					   const struct pt_regs *regs,
+					   bool at_exit)
+{
+	if (at_exit)
+		tm_details_exit(call, regs);
+	else
+		tm_details_enter(call, regs);
+}
+
+static __always_inline void record_slowly(const struct tm_syscall *call,
+					  const struct pt_regs *regs,
+					  bool at_exit, bool blank)
+{
+	if (blank)
+		record_details(call, regs, at_exit);
+	else if (at_exit)
+		tm_emit(&call->exit.event, &regs->ax, sizeof(regs->ax));
+	else
+		emit_enter(call, regs);
+}
+
+static __always_inline void record(const struct tm_syscall *call,
+				   const struct pt_regs *regs,
+				   const struct task_struct *task, bool at_exit,
+				   bool blank)
+{
+	const struct tm_event *event =
+		at_exit ? &call->exit.event : &call->enter.event;
 	struct tm_ring *__percpu *rings = READ_ONCE(event->rings);
 	const struct tm_route *route;
 	struct tm_slot slot;
 
 	if (likely(rings != &tm_no_rings)) {
-		size_t size = call->args.size;
+		size_t size = size_of(call, at_exit, blank);
 
 		if (unlikely(tm_in_daemon(task) ||
 			     !tm_ring_try_reserve(raw_cpu_read(*rings),
 						  &event->id, size, &slot)))
-			return emit_enter(call, regs);
-		copy_registers(slot.payload, regs, &call->args, size);
+			return record_slowly(call, regs, at_exit, blank);
+		fill(slot.payload, size, call, regs, at_exit, blank);
 		return tm_ring_commit(&slot);
 	}
 
@@ -278,82 +182,95 @@ static __always_inline void record_enter(const struct tm_syscall *call,
 	if (!tm_route_admits(route, task))
 		return;
 	if (unlikely(tm_in_daemon(task)))
-		emit_enter(call, regs);
+		record_slowly(call, regs, at_exit, blank);
+	else if (blank)
+		route_blank(call, regs, route, at_exit);
+	else if (at_exit)
+		/* The result is a payload already, where it lies. */
+		tm_route_write(route, &regs->ax, sizeof(regs->ax));
 	else if (call->args.size)
 		route_arguments(call, regs, route);
 	else
 		tm_route_write(route, regs, 0);
 }
 
-/* The result is taken from its register, where it is a payload already. */
-static __always_inline void record_exit(const struct tm_syscall *call,
-					const struct pt_regs *regs,
-					const struct task_struct *task)
-{
-	const struct tm_event *event = &call->exit.event;
-	struct tm_ring *__percpu *rings = READ_ONCE(event->rings);
-	const struct tm_route *route;
-	struct tm_slot slot;
-
-	if (likely(rings != &tm_no_rings)) {
-		if (unlikely(tm_in_daemon(task) ||
-			     !tm_ring_try_reserve(raw_cpu_read(*rings),
-						  &event->id, sizeof(regs->ax),
-						  &slot)))
-			return emit_exit(call, regs);
-		*(long *)slot.payload = regs->ax;
-		return tm_ring_commit(&slot);
-	}
-
-	if (unlikely(call->args.nr_strings) && owes_retry(task))
-		return emit_exit(call, regs);
-	route = READ_ONCE(event->route);
-	if (!tm_route_admits(route, task))
-		return;
-	if (unlikely(tm_in_daemon(task)))
-		emit_exit(call, regs);
-	else
-		tm_route_write(route, &regs->ax, sizeof(regs->ax));
-}
-
-static __always_inline void record(const struct tm_syscall *call,
-				   const struct pt_regs *regs,
-				   const struct task_struct *task, bool at_exit)
-{
-	tm_syscall_probe_begin();
-	if (at_exit)
-		record_exit(call, regs, task);
-	else
-		record_enter(call, regs, task);
-	tm_syscall_probe_end();
-}
-
 /* A 32-bit call, or one whose number is past the tables */
 static noinline void record_unusual(bool at_exit, const struct pt_regs *regs)
 {
 	const struct task_struct *task = current;
+	const struct tm_syscall *call =
+		call_of(regs->orig_ax, in_compat_call(task));
+	enum tm_way way = READ_ONCE((at_exit ? &call->out : &call->in)->way);
 
-	record(call_of(regs->orig_ax, in_compat_call(task)), regs, task,
-	       at_exit);
+	tm_syscall_probe_begin();
+	if (way == TM_WAY_DETAILED)
+		record_details(call, regs, at_exit);
+	else if (way == TM_WAY_PLAIN && at_exit)
+		record(call, regs, task, true, false);
+	else if (way == TM_WAY_PLAIN)
+		record(call, regs, task, false, false);
+	tm_syscall_probe_end();
+}
+
+/* send() and recv() are among the busiest calls, and point to no address. */
+static __always_inline void probe_details(const struct tm_syscall *call,
+					  const struct pt_regs *regs,
+					  bool at_exit)
+{
+	const struct tm_syscall_end *end = at_exit ? &call->out : &call->in;
+	const struct task_struct *task = current;
+
+	if (unlikely(in_compat_call(task)))
+		return record_unusual(at_exit, regs);
+	tm_syscall_probe_begin();
+	if (end->optional >= 0 &&
+	    !*(const long *)((const void *)regs + end->optional))
+		record(call, regs, task, at_exit, true);
+	else
+		record_details(call, regs, at_exit);
+	tm_syscall_probe_end();
+}
+
+static noinline void enter_with_details(const struct tm_syscall *call,
+					const struct pt_regs *regs)
+{
+	probe_details(call, regs, false);
+}
+
+static noinline void exit_with_details(const struct tm_syscall *call,
+				       const struct pt_regs *regs)
+{
+	probe_details(call, regs, true);
 }
 
 static __always_inline void probe(bool at_exit, const struct pt_regs *regs,
 				  unsigned int number)
 {
 	const struct task_struct *task;
-	const struct tm_syscall *call;
+	unsigned long i;
 
 	if (unlikely(number >= NUMBERS))
 		return record_unusual(at_exit, regs);
 	/* The mask is to hold under speculation too. */
 	OPTIMIZER_HIDE_VAR(number);
-	call = READ_ONCE((at_exit ? exiting : entering)[number % NUMBERS]);
-	if (!call)
-		return;
+	i = number % NUMBERS;
+	/* One comparison tells three ways apart. In C it would need a load too. */
+	/* clang-format off */
+	asm goto("cmpb %1, %0; ja %l[plain]; je %l[detailed]"
+		 : : "m"((at_exit ? exiting : entering)[i]), "i"(TM_WAY_DETAILED)
+		 : "cc" : plain, detailed);
+	/* clang-format on */
+	return;
+detailed:
+	return (at_exit ? exit_with_details : enter_with_details)(natives[i],
+								  regs);
+plain:
 	task = current;
 	if (unlikely(in_compat_call(task)))
 		return record_unusual(at_exit, regs);
-	record(call, regs, task, at_exit);
+	tm_syscall_probe_begin();
+	record(natives[i], regs, task, at_exit, false);
+	tm_syscall_probe_end();
 }
 
 void tm_probe_sys_enter(void *unused, struct pt_regs *regs, long number)

@@ -4,30 +4,8 @@
 #define _TRACEMARK_PROBES_SYSCALLS_RECORD_H
 
 #include <asm/unistd.h>
-#include <tracemark/internal/tracepoint.h>
 
-#include "arguments.h"
-
-/* One of the kernel's two tracepoints. */
-struct tm_syscall_hook {
-	struct tm_attachment attachment;
-	unsigned int users; /* the events that are enabled */
-};
-
-struct tm_syscall_event {
-	struct tm_event event;
-	struct tm_syscall_hook *hook; /* NULL until it is registered */
-	int number; /* the call's, or -1 if that is unknown */
-	bool enabled;
-};
-
-struct tm_syscall {
-	struct tm_syscall_event enter;
-	struct tm_arguments args;
-	struct tm_syscall_event exit;
-	/* Stands in for exit, with the strings that enter could not read. */
-	struct tm_syscall_event late_exit;
-};
+#include "call.h"
 
 /*
  * By number plus one. Entry 0 is the call of unknown number, and numbers
@@ -38,7 +16,10 @@ extern struct tm_syscall *tm_native_calls[NR_syscalls + 1];
 extern struct tm_syscall *tm_compat_calls[IA32_NR_syscalls + 1];
 #endif
 
-/* After an event has been enabled or disabled, or with NULL before a probe runs */
+/*
+ * After a call's event has been enabled or disabled. With NULL, after any other
+ * change, and before a probe runs.
+ */
 void tm_syscall_refresh(const struct tm_syscall_event *event);
 
 void tm_probe_sys_enter(void *unused, struct pt_regs *regs, long number);
