@@ -30,3 +30,33 @@ enum tm_argument_sign tm_argument_sign(const char *event, const char *field)
 		return TM_SIGN_ID;
 	return TM_SIGN_AS_DECLARED;
 }
+
+bool tm_argument_is_descriptor(const char *call, const char *field)
+{
+	/* One has an array, and the other a range. */
+	if (starts_with(call, "pipe") || !strcmp(call, "close_range"))
+		return false;
+	return ends_with(field, "fd") || starts_with(field, "fd_") ||
+	       !strcmp(field, "fdin") || !strcmp(field, "fdout") ||
+	       !strcmp(field, "fildes") || !strcmp(field, "mqdes");
+}
+
+bool tm_argument_is_path(const char *call, const char *field)
+{
+	static const char *const names[] = {
+		"filename", "newname", "dir_name",    "new_root",
+		"put_old",  "library", "specialfile",
+	};
+
+	/* What a symbolic link is to hold is mere text. */
+	if (!strcmp(field, "oldname"))
+		return !starts_with(call, "symlink");
+	if (!strcmp(field, "name"))
+		return !strcmp(call, "name_to_handle_at") ||
+		       !strcmp(call, "acct") || ends_with(call, "umount");
+	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+		if (!strcmp(field, names[i]))
+			return true;
+	return ends_with(field, "pathname") ||
+	       (ends_with(field, "path") && strcmp(field, "sa_path") != 0);
+}

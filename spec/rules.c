@@ -224,3 +224,17 @@ void tm_rules_free(struct tm_rules *rules)
 	while (rules->count)
 		free(rules->items[--rules->count]);
 }
+
+const struct tm_rule *tm_rules_find(const struct tm_rules *rules,
+				    const char *name, enum tm_source source)
+{
+	for (size_t i = rules->count; i--;) {
+		const struct tm_rule *rule = rules->items[i];
+
+		if (rule->sources & 1U << source &&
+		    !(is_name(rule) ? strcmp(rule->pattern, name) :
+				      fnmatch(rule->pattern, name, 0)))
+			return rule->flags & TM_RULE_EXCLUDE ? NULL : rule;
+	}
+	return NULL;
+}

@@ -32,6 +32,10 @@ int tm_rules_add(struct tm_rules *rules, const struct tm_patterns *patterns,
 		 size_t nr_known, struct tm_error *error);
 void tm_rules_free(struct tm_rules *rules);
 
+/* The rule that asks for the event SYSTEM:NAME, as the kernel decides; or NULL */
+const struct tm_rule *tm_rules_find(const struct tm_rules *rules,
+				    const char *name, enum tm_source source);
+
 static inline size_t tm_rule_size(const struct tm_rule *rule)
 {
 	return sizeof(*rule) + rule->nr_tests * sizeof(rule->tests[0]);

@@ -58,6 +58,8 @@ SETTING(stacks, "stacks", CHOICE, TM_IN_SESSION,
 SETTING(sample_hz, "sample", COUNT, TM_IN_SESSION,
 	.help = "sample each CPU's stack so often a second (99 with --stacks)",
 	.max = TM_MAX_SAMPLE_HZ, .zero = true, .unit = "Hz")
+SETTING(no_fd_names, "no-fd-names", FLAG, TM_IN_SESSION,
+	.help = "do not record the events that name descriptors")
 SETTING(rotate_size, "rotate-size", SIZE, TM_IN_SESSION,
 	.help = "begin a new chunk at this size", .needs = TM_STREAMS,
 	.conflict = "a flight session writes only snapshots, and does not rotate; drop --rotate-size")

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ctf/metadata.h"
+#include "output/fd_dump.h"
 #include "output/files.h"
 #include "output/folder.h"
 #include "output/relay.h"
@@ -105,6 +106,7 @@ int writer_begin(struct writer *writer, const struct tm_log *log,
 		return tm_fail_memory(error);
 	tm_metadata_begin(writer->metadata, log, anchor, NULL);
 	statedump_write_metadata(writer->metadata);
+	fd_dump_write_metadata(writer->metadata);
 	err = check_folder(writer, error) ?: update_metadata(writer, error);
 	if (err)
 		return err;

@@ -10,6 +10,7 @@
 #include "session/drain.h"
 #include "session/missed.h"
 #include "session/note.h"
+#include "session/tracking.h"
 
 /* For a writer that a flush interrupted; it runs with preemption off. */
 #define WRITER_PATIENCE_MS 10000
@@ -147,6 +148,7 @@ int drain_open(struct session *session, struct tm_error *error)
 	err = session_now(session, &now, error) ?:
 		      writer_state(drain->writer, &now, error);
 	drain->state_due = err;
+	tracking_ask_dump(session);
 	restart_chunk_timer(session);
 	return err;
 }
@@ -204,6 +206,8 @@ static int store(struct session *session, struct ring *ring,
 	if (err)
 		return err;
 
+	if (taken->header.events_discarded != discarded)
+		tracking_note_loss(session);
 	ring->next_seq = taken->header.packet_seq_num + 1;
 	ring->discarded = taken->header.events_discarded;
 	drain->trace_bytes += packet.size;

@@ -2,7 +2,9 @@
 /* Changes what a session's channels record. */
 #include "session/enable.h"
 #include "session/note.h"
+#include "session/privacy.h"
 #include "session/sources.h"
+#include "session/tracking.h"
 #include "text.h"
 
 #define MAX_USER_RULES_SIZE (1 << 20)
@@ -15,12 +17,16 @@ static GPtrArray *rules_of(const struct tm_settings *settings, guint channel)
 	return tm_settings_at(settings->channels, channel)->rules;
 }
 
-void put_rules(GByteArray *request, enum tm_attribute type,
-	       const struct tm_rules *rules)
+int put_rules(GByteArray *request, enum tm_attribute type,
+	      struct tm_rules *rules, const struct identity *owner,
+	      struct tm_error *error)
 {
-	for (size_t i = 0; i < rules->count; i++)
+	int err = privacy_confine(owner, rules, error);
+
+	for (size_t i = 0; !err && i < rules->count; i++)
 		kernel_put(request, type, rules->items[i],
 			   tm_rule_size(rules->items[i]));
+	return err;
 }
 
 int check_rules_size(const GByteArray *request, uid_t owner,
@@ -62,20 +68,23 @@ static int send_rules(struct session *session, unsigned int channel,
 	g_auto(auto_rules) rules = { .calls = TM_CALLS_IF_TESTED };
 	size_t count = list->len;
 	g_autoptr(GByteArray) request = NULL;
+	bool tracks = false;
+	int err = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		int err = compile_rule(&rules, list->pdata[i], i == count - 1,
-				       known, error);
-
-		if (err)
-			return err;
-	}
+	for (size_t i = 0; !err && i < count; i++)
+		err = compile_rule(&rules, list->pdata[i], i == count - 1,
+				   known, error);
+	err = err ?: tracking_add_rules(session, &rules, known, &tracks, error);
+	if (err)
+		return err;
 	request = kernel_session_request(TM_CMD_RULES_SET, session->id);
 	kernel_put_u32(request, TM_A_CHANNEL, channel);
-	put_rules(request, TM_A_RULE, &rules);
-	return check_rules_size(request, session->owner.uid, error) ?:
-		       kernel_call(g_steal_pointer(&request), NULL, NULL,
-				   error);
+	err = put_rules(request, TM_A_RULE, &rules, &session->owner, error);
+	err = err ?: check_rules_size(request, session->owner.uid, error);
+	err = err ?: kernel_call(g_steal_pointer(&request), NULL, NULL, error);
+	if (!err)
+		tracking_set(session, channel, tracks);
+	return err;
 }
 
 /* Takes over the changed settings. */

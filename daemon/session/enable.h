@@ -24,8 +24,10 @@ int disable_events(struct session *session, int channel,
 int enable_default(struct session *session, GPtrArray *notices,
 		   struct tm_error *error);
 
-void put_rules(GByteArray *request, enum tm_attribute type,
-	       const struct tm_rules *rules);
+/* First limits them to what their owner may see. */
+int put_rules(GByteArray *request, enum tm_attribute type,
+	      struct tm_rules *rules, const struct identity *owner,
+	      struct tm_error *error);
 /* Loads again the probe modules that were removed while it stood still. */
 void enable_renew(struct session *session, GPtrArray *notices);
 /* Each pattern has its own copy of the filter, outside the owner's quota. */

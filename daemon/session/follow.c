@@ -5,6 +5,7 @@
 #include "cgroup.h"
 #include "message.h"
 #include "session/follow.h"
+#include "session/tracking.h"
 
 #define MAX_USER_PIDS 4096
 
@@ -113,6 +114,8 @@ int follow_processes(struct session *session, const struct tm_settings *keys,
 		tm_error_advise(error, "give the pid of a running process");
 	if (err || heed_children(session, keys, notices, error))
 		return tm_settings_blame(keys, TM_SETTING_pids, error);
+	if (session->tracking.channels)
+		tracking_restart(session);
 	return 0;
 }
 

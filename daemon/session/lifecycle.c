@@ -8,6 +8,7 @@
 #include "session/rings.h"
 #include "session/rotate.h"
 #include "session/table.h"
+#include "session/tracking.h"
 #include "session/trigger.h"
 #include "session/worker.h"
 #include "units.h"
@@ -44,14 +45,21 @@ int lifecycle_start(struct session *session, GPtrArray *notices,
 		notice(notices, "%s", session->news->output_error.message);
 	err = kernel_command(TM_CMD_SESSION_START, session->id, error);
 	session->was_running = !err;
+	if (!err)
+		tracking_resume(session, session->kernel.stop_time);
+	/* The newest processes first, before a command that waits for us runs */
+	if (!err && !session->retry_at && tracking_step(session, error))
+		drain_failed(session, error);
 	session_wake(session);
 	return err;
 }
 
 int lifecycle_stop(struct session *session, struct tm_error *error)
 {
-	int err = kernel_command(TM_CMD_SESSION_STOP, session->id, error);
+	int err;
 
+	tracking_take(session);
+	err = kernel_command(TM_CMD_SESSION_STOP, session->id, error);
 	if (err)
 		return err;
 	err = worker_catch_up(session, error);

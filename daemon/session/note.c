@@ -73,6 +73,8 @@ int note_save(struct session *session, struct tm_error *error)
 	tm_object_set_number(note, "anchor_time", drain->anchor.time);
 	tm_object_set_number(note, "anchor_wall", drain->anchor.wall);
 	tm_object_set_number(note, "settled", drain->settled);
+	tm_object_set_number(note, "tracking", session->tracking.channels);
+	tm_object_set_number(note, "tracking_since", session->tracking.since);
 	tm_object_set(note, "bases", save_bases(session));
 
 	text = tm_object_format(note);
@@ -128,6 +130,8 @@ void note_restore(struct session *session, json_object *note)
 	session->dumped_firings =
 		json_object_get(tm_object_get(note, "firings"));
 	session->noted_bases = json_object_get(tm_object_get(note, "bases"));
+	session->tracking.channels = tm_object_number(note, "tracking");
+	session->tracking.since = tm_object_number(note, "tracking_since");
 	drain->chunked = tm_object_number(note, "chunked");
 	if (tm_object_get(note, "finished"))
 		drain->finished = g_strdup(tm_object_text(note, "finished"));

@@ -65,6 +65,8 @@ void session_put(struct session *session)
 	tm_settings_free((struct tm_settings *)session->settings);
 	json_object_put(session->noted_bases);
 	json_object_put(session->dumped_firings);
+	g_clear_pointer(&session->tracking.pass, fd_pass_free);
+	g_clear_pointer(&session->tracking.taken, g_ptr_array_unref);
 	g_free(session->drain.finished);
 	g_free(session->location);
 	g_free((struct session_news *)session->news);

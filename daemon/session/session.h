@@ -14,6 +14,7 @@
 
 #include "identity.h"
 #include "kernel.h"
+#include "output/fd_dump.h"
 #include "output/writer.h"
 #include "session/ring.h"
 #include "settings.h"
@@ -40,6 +41,19 @@ struct drain {
 	gint64 rotate_at;
 	gint64 beacon_at;
 	uint64_t settled; /* the stop_time up to which the trace is whole */
+};
+
+/* What tracking.c keeps. Times are g_get_monotonic_time()'s, but for since. */
+struct tracking {
+	uint32_t channels; /* a bit for each that records the changes */
+	uint64_t since; /* by the session's clock: none has been missed; or 0 */
+	bool broken; /* some may have been, and the trace is yet to say so */
+	bool lost; /* the next pass is for the sake of a loss */
+	struct fd_pass *pass; /* under way; or NULL */
+	gint64 begun_at;
+	gint64 due_at; /* the next pass; or 0 */
+	gint64 rested_at; /* no loss brings one sooner */
+	GPtrArray *taken; /* packets for a snapshot; or NULL */
 };
 
 /* What "status" tells of a session, beside its settings and counters */
@@ -85,6 +99,7 @@ struct session {
 	struct extras_source extras;
 	struct code_store *code; /* NULL without user stacks */
 	struct drain drain;
+	struct tracking tracking;
 	gint64 retry_at; /* 0 unless the output is failing */
 	gint64 retry_delay;
 	gint64 dump_credit_at[TM_ON_OOPS + 1];

@@ -12,6 +12,7 @@
 #include "session/note.h"
 #include "session/slow_pair.h"
 #include "session/snapshot.h"
+#include "session/tracking.h"
 
 /*
  * Rings are copied to memory before any is written, so that they end at nearly
@@ -33,14 +34,19 @@ struct job {
 	struct tm_error *error;
 };
 
-/* Adds packets, newest first, back to the last that ends before the window. */
-static int copy_packets(struct job *job, struct ring *ring, GPtrArray *packets)
+/*
+ * Adds packets, newest first, back to the one numbered oldest, or to the last that
+ * ends before the window.
+ */
+static int copy_packets(struct job *job, struct ring *ring, GPtrArray *packets,
+			uint64_t oldest)
 {
 	struct tm_range range;
 
 	if (ioctl(ring->fd, TM_IOC_RANGE, &range))
 		return -errno;
-	for (uint64_t seq = range.end_seq; seq-- > range.first_seq;) {
+	for (uint64_t seq = range.end_seq;
+	     seq-- > MAX(range.first_seq, oldest);) {
 		g_autofree struct tm_packet_header *packet =
 			g_try_malloc(ring->subbuf_size);
 		struct tm_copy copy = { .seq = seq,
@@ -66,7 +72,7 @@ static int copy_ring(struct job *job, struct ring *ring, GPtrArray *packets)
 
 	/* A flood can lap the whole ring while we are preempted. */
 	for (int i = 0; err == -ESTALE && i < COPY_ATTEMPTS; i++)
-		err = copy_packets(job, ring, packets);
+		err = copy_packets(job, ring, packets, 0);
 	if (err != -ESTALE)
 		return err ? ring_fail(job->error, err, ring) : 0;
 	tm_summary_missing(
@@ -74,6 +80,29 @@ static int copy_ring(struct job *job, struct ring *ring, GPtrArray *packets)
 		"CPU %u overwrote its buffer faster than it could be copied",
 		ring->cpu);
 	return 0;
+}
+
+static uint64_t number_of(const GPtrArray *packets, guint index)
+{
+	return ((struct tm_packet_header *)packets->pdata[index])
+		->packet_seq_num;
+}
+
+/* Adds what a ring has got since it was copied, unless some of that is gone. */
+static void extend_copy(struct job *job, struct ring *ring, GPtrArray *packets)
+{
+	g_autoptr(GPtrArray) newer = g_ptr_array_new_with_free_func(g_free);
+
+	if (!packets->len ||
+	    copy_packets(job, ring, newer, number_of(packets, 0)) ||
+	    !newer->len ||
+	    number_of(newer, newer->len - 1) != number_of(packets, 0))
+		return;
+	g_ptr_array_remove_index(packets, 0);
+	while (newer->len)
+		g_ptr_array_insert(
+			packets, 0,
+			g_ptr_array_steal_index(newer, newer->len - 1));
 }
 
 static int write_cut(void *context, const struct tm_packet_header *packet)
@@ -152,6 +181,10 @@ static int write_batch(struct job *job, const struct snapshot *snapshot,
 		err = copy_ring(job, ring, packets);
 		size += (uint64_t)packets->len * ring->subbuf_size;
 	}
+	/* The rings are safe first, and must then reach past the dump. */
+	if (!err && !first && tracking_take(job->session))
+		for (guint i = 0; i < copies->len; i++)
+			extend_copy(job, rings->pdata[i], copies->pdata[i]);
 	if (!err && *next == rings->len && snapshot->copied)
 		err = snapshot->copied(job->session, job->error);
 	err = err ?: session_read_log(job->session, job->error);
@@ -228,6 +261,8 @@ static int write_trace(struct session *session, struct snapshot *snapshot,
 		err = counts_store(session, writer, error);
 	if (!err)
 		err = write_summary(&job, snapshot);
+	if (!err)
+		err = tracking_write(session, writer, error);
 	if (!err)
 		err = session_now(session, &now, error);
 	if (!err)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the sources of a session's events, and logs where they fall short. */
+#include "session/privacy.h"
 #include "session/sources.h"
 
 static bool is_logged(struct session *session, const char *sentence)
@@ -43,7 +44,10 @@ GPtrArray *sources_resolve(struct session *session,
 		g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) known = catalog_resolve(
 		patterns, session->owner.uid, notices, shortfalls, error);
+	const char *hidden = privacy_shortfall(&session->owner, patterns);
 
+	if (hidden)
+		notice(shortfalls, "%s", hidden);
 	if (!known || log_shortfalls(session, shortfalls, notices, error))
 		return NULL;
 	return g_steal_pointer(&known);

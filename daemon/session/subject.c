@@ -29,7 +29,8 @@ struct subject {
 	struct tm_error *error;
 	struct side begin;
 	struct side end;
-	struct tm_latency_ends pair; /* its begin is "" unless it counts pairs */
+	struct tm_latency_ends
+		pair; /* its begin is "" unless it counts pairs */
 };
 
 static void clear_side(struct side *side)
@@ -146,9 +147,9 @@ static bool needs_exits(const struct subject *subject)
 			counted_at(&subject->begin, i)->exit;
 
 		for (unsigned int j = 0; exit && j < exit->nr_fields; j++)
-			needs |= uses(table, &filter,
-				      tm_descriptor_text(exit,
-							 exit->fields[j].name));
+			needs |= uses(
+				table, &filter,
+				tm_descriptor_text(exit, exit->fields[j].name));
 	}
 	return needs;
 }
@@ -310,7 +311,8 @@ static int choose(struct subject *subject)
 		tm_latency_ends(&subject->pair, table->latency);
 	if (!err && *subject->pair.begin)
 		err = resolve(subject, &subject->begin, subject->pair.begin) ?:
-			      resolve(subject, &subject->end, subject->pair.end);
+			      resolve(subject, &subject->end,
+				      subject->pair.end);
 	return err;
 }
 
@@ -350,7 +352,8 @@ static int put_side(struct subject *subject, GByteArray *request,
 				    side->known, subject->error);
 
 	if (!err)
-		put_rules(request, type, &rules);
+		err = put_rules(request, type, &rules, &subject->session->owner,
+				subject->error);
 	tm_rules_free(&rules);
 	if (err && filter)
 		return tm_settings_blame(subject->table, TM_SETTING_filter,
@@ -365,7 +368,7 @@ static int put_pair(struct subject *subject, GByteArray *request)
 	if (*pair->cancel_key)
 		kernel_put_text(request, TM_A_CANCEL_KEY, pair->cancel_key);
 	return put_side(subject, request, TM_A_END_RULE, &subject->end, NULL) ?:
-	       put_key(subject, request, TM_A_KEY, &subject->begin, pair->key) ?:
+		       put_key(subject, request, TM_A_KEY, &subject->begin, pair->key) ?:
 		       put_key(subject, request, TM_A_END_KEY, &subject->end,
 			       pair->end_key);
 }
@@ -407,12 +410,12 @@ int subject_put(struct session *session, const struct tm_settings *table,
 	};
 	int err = choose(&subject);
 
-	err = err ?:
+	err = err   ?:
 		      tm_columns_choose(spec, table, subject.begin.counted,
 					subject.end.counted, error);
 	err = err ?: check_left_out(&subject, &subject.begin);
 	err = err ?: check_left_out(&subject, &subject.end);
-	err = err ?:
+	err = err   ?:
 		      put_side(&subject, request, TM_A_RULE, &subject.begin,
 			       table->filter);
 	*paired = *subject.pair.begin;

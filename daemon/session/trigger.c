@@ -30,7 +30,7 @@ static const char *find_key(const struct tm_patterns *patterns,
 			    GPtrArray *known, const char *key)
 {
 	static const char *const common[] = { TM_TASK_KEY, "pid", "tid",
-					      "uid",	"cpu", NULL };
+					      "uid",	   "cpu", NULL };
 	bool any = false;
 
 	for (guint i = 0; i < known->len; i++) {
@@ -68,7 +68,8 @@ static int put_side(struct build *build, const struct side *side)
 		return -error->code;
 	err = catalog_add_rules(&rules, &patterns, side->filter, known, error);
 	if (!err)
-		put_rules(build->request, side->rule_type, &rules);
+		err = put_rules(build->request, side->rule_type, &rules,
+				&build->session->owner, error);
 	tm_rules_free(&rules);
 	if (err && side->filter)
 		return tm_settings_blame(build->keys, TM_SETTING_filter, error);

@@ -11,6 +11,7 @@
 #include "session/rings.h"
 #include "session/rotate.h"
 #include "session/table.h"
+#include "session/tracking.h"
 #include "session/worker.h"
 
 static bool is_due(gint64 deadline)
@@ -133,6 +134,10 @@ static int drain_ready(struct session *session, const struct pollfd *polled,
 		err = rotate(session, false, error);
 	if (!err && session->was_running)
 		err = drain_open(session, error);
+	if (!err && tracking_needs_flush(session))
+		err = drain_flush(session, false, error);
+	if (!err)
+		err = tracking_step(session, error);
 	if (!err && drain->writer && is_due(drain->beacon_at))
 		err = drain_beacons(session, error);
 	return err;
@@ -191,6 +196,8 @@ static int timeout_ms(const struct session *session)
 			deadline = drain->rotate_at;
 		if (drain->beacon_at)
 			deadline = MIN(deadline, drain->beacon_at);
+		if (tracking_deadline(session))
+			deadline = MIN(deadline, tracking_deadline(session));
 	}
 	if (deadline == G_MAXINT64)
 		return -1;
