@@ -90,7 +90,9 @@ void tma_call_move(struct call *from, struct task *to)
 	if (!from->span.type)
 		return;
 	tma_call_abandon(&to->call);
+	tma_subjects_clear(&to->call.subjects);
 	to->call = *from;
+	from->subjects = (struct subjects){};
 	to->call.span.task = &to->public;
 	from->span.type = NULL;
 }
@@ -127,6 +129,7 @@ static void begin_span(struct tma_span *span, const struct tma_event *event)
 		.begin_ns = raw->time_ns,
 		.type = raw->type,
 		.call.name = raw->type->syscall,
+		.call.action = raw->type->syscall,
 		.call.entry_ns = raw->time_ns,
 		.call.entry_tid = event->task ? event->task->tid : 0,
 	};
@@ -147,6 +150,8 @@ void tma_call_enter(struct host *host, struct cpu *cpu, struct tma_event *event)
 			(int64_t)MIN(tmr_event_value(raw, held).number,
 				     (uint64_t)MAX(raw->time_ns, 0));
 	event->call_notes = call->span.call.notes;
+	event->shape = tma_shape_of(host, raw->type);
+	tma_subjects_enter(host, call, event);
 	call->renames = tma_call_is_exec(raw->type) || tma_call_renames(raw);
 	if (!call->renames)
 		return;
@@ -199,6 +204,7 @@ void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 	bool named = raw->type->context.known[TMR_KEY_COMM];
 	bool matches;
 
+	event->shape = tma_shape_of(host, raw->type);
 	matches = call->span.type && is_exit_of(raw->type, call->span.type);
 	if (task && !ret && !named &&
 	    (matches ? call->renames : tma_call_renames(raw)))
@@ -227,6 +233,7 @@ void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 	span->end_ns = raw->time_ns;
 	span->has_end = true;
 	span->call.ret = ret;
+	tma_subjects_exit(&call->subjects, event, span);
 	event->call = span;
 	host_tell(host, span);
 }

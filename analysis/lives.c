@@ -38,6 +38,7 @@ void tma_task_end(struct task *task, int64_t time_ns)
 	g_ptr_array_remove_fast(host->in_exec, task);
 	if (task->frames)
 		g_array_unref(task->frames);
+	tma_subjects_clear(&task->call.subjects);
 	g_free(task);
 }
 

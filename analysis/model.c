@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "fd_tables.h"
 #include "state.h"
 
 struct tma_model {
@@ -27,6 +28,8 @@ static struct host *get_host(struct tma_model *model, unsigned int index)
 		host->tasks = g_hash_table_new(g_int_hash, g_int_equal);
 		host->in_exec = g_ptr_array_new();
 		host->handlers = tma_handlers_new();
+		host->fds = tma_fd_tables_new(model->reader);
+		host->shapes = g_ptr_array_new_with_free_func(g_free);
 		host->gaps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		g_ptr_array_add(model->hosts, host);
 	}
@@ -37,8 +40,10 @@ static void bury(struct host *host)
 {
 	struct task *task = g_steal_pointer(&host->dying);
 
-	if (task)
-		tma_task_end(task, host->public.end_ns);
+	if (!task)
+		return;
+	tma_fd_tables_bury(host->fds, task->public.tid);
+	tma_task_end(task, host->public.end_ns);
 }
 
 static int by_tid(const void *a, const void *b)
@@ -65,11 +70,14 @@ static void end_session(struct host *host)
 		if (!cpu)
 			continue;
 		tma_call_abandon(&cpu->call);
+		tma_subjects_clear(&cpu->call.subjects);
 		tma_task_end(cpu->idle, end_ns);
 	}
 	g_clear_pointer(&host->cgroups, g_hash_table_destroy);
 	g_ptr_array_set_size(host->cpus, 0);
 	g_hash_table_remove_all(host->gaps);
+	tma_fd_tables_free(host->fds);
+	host->fds = tma_fd_tables_new(host->reader);
 	memset(host->blind_ns, 0, sizeof(host->blind_ns));
 	memset(host->doubt_ns, 0, sizeof(host->doubt_ns));
 	host->stray_calls = false;
@@ -111,6 +119,9 @@ static void track(struct tma_model *model, struct host *host, struct cpu *cpu)
 	case TMR_EVENT_SYSCALL_EXIT:
 		tma_life_return(host, event);
 		tma_call_exit(host, cpu, event, &model->call);
+		break;
+	case TMR_EVENT_OTHER:
+		tma_disks_track(host, event);
 		break;
 	case TMR_EVENT_MARKER:
 		tma_marked_track(host, event);
@@ -182,6 +193,7 @@ int tma_model_next(struct tma_model *model, const struct tma_event **next,
 				     .comm = "" };
 	*next = event;
 
+	tma_fd_tables_take(host->fds, raw);
 	if (raw->type->kind == TMR_EVENT_GAP ||
 	    raw->type->kind == TMR_EVENT_LOST)
 		tma_gap_note(host, raw);
@@ -193,6 +205,8 @@ int tma_model_next(struct tma_model *model, const struct tma_event **next,
 		take_activity(model, host, cpu);
 	else if (raw->type->kind == TMR_EVENT_OTHER_STATE)
 		event->target = tma_containers_note(host, cpu, raw);
+	if (raw->type->kind == TMR_EVENT_OTHER_STATE)
+		tma_disks_dumped(host, raw);
 	return 1;
 }
 
@@ -215,6 +229,9 @@ static void free_host(void *data)
 	g_ptr_array_unref(host->in_exec);
 	g_hash_table_destroy(host->tasks);
 	g_hash_table_destroy(host->handlers);
+	tma_fd_tables_free(host->fds);
+	g_ptr_array_unref(host->shapes);
+	tma_disks_free(host->disks);
 	tma_marked_free(host->marked);
 	tma_stacks_free(host->stacks);
 	g_hash_table_destroy(host->gaps);

@@ -24,6 +24,7 @@
 #ifndef TMA_MODEL_H
 #define TMA_MODEL_H
 
+#include "pointees.h"
 #include "read/reader.h"
 
 #define TMA_COMM_SIZE 16
@@ -123,6 +124,15 @@ struct tma_span {
 			 * neither, or that is unknown. Any bytes; copy to keep.
 			 */
 			const char *path;
+			const char *second_path; /* as of rename or sendfile */
+			const char *opened; /* the name of its result */
+			/* Of a socket: "TCP", and "10.0.0.1:80" or a path */
+			const char *protocol, *peer;
+			const struct tma_command *command; /* of an execve */
+			/* Its name; for socketcall, that of the call inside */
+			const char *action;
+			bool on_descriptor; /* path is that of one, if known */
+			bool opens; /* it returns one, unless it fails */
 			int entry_tid; /* execve may return under another */
 			/* Of its entry's record: see tma_held_duration(). */
 			int64_t entry_ns;
@@ -172,6 +182,16 @@ struct tma_frame {
 	unsigned int missed; /* callees above it whose exits never came */
 };
 
+/* A block request that a device has completed */
+struct tma_request {
+	uint32_t dev; /* as the kernel's dev_t */
+	char operation; /* R, W, F for a flush, D for a discard, or N */
+	int64_t bytes;
+	bool failed;
+	bool timed; /* it is known when it was issued to the device */
+	int64_t duration_ns;
+};
+
 struct tma_event {
 	const struct tmr_event *raw;
 	struct tma_host *host;
@@ -183,6 +203,9 @@ struct tma_event {
 	/* For a system call's exit, but for a child's return from its birth */
 	const struct tma_span *call;
 	uint32_t *call_notes; /* for its entry: those that its span will have */
+	const struct tma_span *entered; /* for its entry; it has no end yet */
+	const struct tma_shape *shape; /* for both */
+	const struct tma_request *request; /* for block_rq_complete */
 	struct tma_frame frame;
 	/* That a marker begins, or ends; only then it has_end */
 	const struct tma_span *marked;
@@ -219,6 +242,18 @@ struct tma_host *tma_model_host(struct tma_model *model, unsigned int index);
  * with a last field that says how long ago it began. This gives that, or NULL.
  */
 const struct tmr_field *tma_held_duration(const struct tmr_event_type *type);
+
+/* Whether the event's channel records what names descriptors */
+static inline bool tma_tracks_descriptors(const struct tma_event *event)
+{
+	return event->raw->ring->kinds & TMR_KIND_BIT(TMR_EVENT_FD);
+}
+
+/* Of a descriptor of the event's task, until the next event; NULL if unknown */
+const char *tma_descriptor_name(const struct tma_event *event, int fd);
+
+/* As "sda", from the state dumps that have been read; or NULL */
+const char *tma_disk_name(const struct tma_host *host, uint32_t dev);
 
 /* The call that the task is known to be in, which has no end yet; or NULL */
 const struct tma_span *tma_task_call(const struct tma_task *task);

@@ -22,7 +22,16 @@ enum aspect {
 	NR_ASPECTS,
 };
 
+/* What a call's span points to. The strings are GRefStrings. */
+struct subjects {
+	char *paths[2];
+	char *folders[2]; /* against which those count, for a second try */
+	char *peer, *opened;
+	struct tma_command *command;
+};
+
 struct call {
+	struct subjects subjects; /* until the next call */
 	struct tma_span span; /* its type is NULL outside a call */
 	bool renames; /* if it succeeds */
 	char comm[TMA_COMM_SIZE]; /* to this; "" if the call does not tell */
@@ -103,6 +112,9 @@ struct host {
 	struct stacks *stacks; /* NULL until an event has one */
 	/* Interned paths by id, which is not used twice in a boot; or NULL */
 	GHashTable *cgroups;
+	struct fd_tables *fds;
+	GPtrArray *shapes; /* by the type's index */
+	struct disks *disks; /* NULL until one is heard of */
 	struct marked *marked; /* NULL until a marker begins or ends a span */
 
 	GHashTable *gaps; /* by ring */
@@ -210,6 +222,20 @@ struct tma_task *tma_containers_note(struct host *host, struct cpu *cpu,
 				     const struct tmr_event *raw);
 bool tma_containers_is_leave(const struct tmr_event *event);
 void tma_containers_track(struct host *host, struct tma_event *event);
+
+/* subjects.c: the files, peers and commands of system calls */
+const struct tma_shape *tma_shape_of(struct host *host,
+				     const struct tmr_event_type *type);
+void tma_subjects_enter(struct host *host, struct call *call,
+			struct tma_event *event);
+void tma_subjects_exit(struct subjects *subjects, struct tma_event *event,
+		       struct tma_span *span);
+void tma_subjects_clear(struct subjects *subjects);
+
+/* disks.c: block requests */
+void tma_disks_track(struct host *host, struct tma_event *event);
+void tma_disks_dumped(struct host *host, const struct tmr_event *event);
+void tma_disks_free(struct disks *disks);
 
 /* functions.c: each task's stack of traced functions */
 void tma_function_track(struct tma_event *event);

@@ -219,6 +219,22 @@ static const GString *annotations_of(GString *notes,
 	return notes;
 }
 
+static void annotate_text(GString *out, const char *name, const char *text)
+{
+	if (text)
+		annotate(out, &(struct tmr_field){ .name = name },
+			 (struct tmr_value){ TMR_VALUE_STRING, .text = text });
+}
+
+/* With names that no argument has */
+static void put_subjects(GString *out, const struct tma_span *call)
+{
+	annotate_text(out, "file", call->call.path);
+	annotate_text(out, "second_file", call->call.second_path);
+	annotate_text(out, "opened", call->call.opened);
+	annotate_text(out, "peer", call->call.peer);
+}
+
 /* Whether a call is a slice shows only at its end, so its entry waits. */
 static void keep_arguments(struct track *track, const struct tmr_event *entry)
 {
@@ -238,16 +254,18 @@ static void put_call(struct exporter *export, const struct tma_span *call)
 	struct track *track =
 		g_hash_table_lookup(machine->heirs, &call->call.entry_tid);
 	bool slice = call->has_end || call->call.unfinished;
-	bool moved = track && track->call_ns == call->begin_ns;
+	bool moved = track && track->call_ns == call->call.entry_ns;
 
 	if (!call->has_begin)
 		return;
 	if (!moved)
 		track = get_track(export, call->host, call->cpu, call->task);
+	if (track->arguments)
+		put_subjects(track->arguments, call);
 	put_slice(export->out, call->host, track,
 		  (struct slice){ slice ? TYPE_SLICE_BEGIN : TYPE_INSTANT,
 				  call->begin_ns, "syscall", call->type->name,
-				  track->call_ns == call->begin_ns ?
+				  track->call_ns == call->call.entry_ns ?
 					  track->arguments :
 					  NULL });
 	export->call_track = track->uuid;
@@ -349,7 +367,8 @@ static void put_activity(struct exporter *export, const struct tma_event *event)
 static void put_marked(struct exporter *export, const struct tma_span *whole)
 {
 	struct machine *machine = whole->host->user;
-	g_autoptr(GString) annotations = span_tracks_take(machine->spans, whole);
+	g_autoptr(GString) annotations =
+		span_tracks_take(machine->spans, whole);
 	struct track track = { 0 };
 	struct tma_span span;
 

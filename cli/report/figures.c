@@ -11,14 +11,6 @@
 
 #define FIGURES_VERSION 1
 
-static json_object *add_row(json_object *array)
-{
-	json_object *row = json_object_new_object();
-
-	json_object_array_add(array, row);
-	return row;
-}
-
 static json_object *put_object(json_object *object, const char *key)
 {
 	json_object *member = json_object_new_object();
@@ -40,36 +32,6 @@ static int largest_first(const void *a, const void *b)
 			return get_int(x, keys[i]) > get_int(y, keys[i]) ? -1 :
 									   1;
 	return strverscmp(get_text(x, "name"), get_text(y, "name"));
-}
-
-static void put_times(json_object *row, const struct histogram *times)
-{
-	json_object *bars;
-
-	put_int(row, "count", times->count);
-	put_int(row, "total_ns", times->total_ns);
-	if (times->count) {
-		put_int(row, "min_ns", times->min_ns);
-		put_int(row, "p50_ns", histogram_percentile(times, 50));
-		put_int(row, "p90_ns", histogram_percentile(times, 90));
-		put_int(row, "p99_ns", histogram_percentile(times, 99));
-		put_int(row, "max_ns", times->max_ns);
-	}
-	bars = put_array(row, "histogram");
-	for (int octave = 0; times->count && octave < HISTOGRAM_OCTAVES;
-	     octave++) {
-		int64_t from_ns, to_ns;
-		int64_t count =
-			histogram_octave(times, octave, &from_ns, &to_ns);
-		json_object *bar;
-
-		if (to_ns <= times->min_ns || from_ns > times->max_ns)
-			continue;
-		bar = add_row(bars);
-		put_int(bar, "from_ns", from_ns);
-		put_int(bar, "to_ns", to_ns);
-		put_int(bar, "count", count);
-	}
 }
 
 static void put_incident(json_object *row, const struct incident *incident,
@@ -327,6 +289,20 @@ static void put_notes(json_object *notes, const struct host_stats *stats)
 	hot_put_notes(stats->hot, notes);
 }
 
+static void note_unlisted(json_object *host)
+{
+	json_object *notes = json_object_object_get(host, "notes");
+
+	add_note(
+		notes, get_int(host, "other_files"),
+		"rows of little-used files are left out, and others may lack their first calls.");
+	add_note(
+		notes, get_int(host, "other_peers"),
+		"rows of little-used peers are left out, and others may lack their first calls.");
+	add_note(notes, get_int(host, "other_commands"),
+		 "later commands are not listed; choose them with --begin.");
+}
+
 static void put_host(json_object *host, struct host_stats *stats,
 		     int64_t origin_ns)
 {
@@ -350,8 +326,10 @@ static void put_host(json_object *host, struct host_stats *stats,
 	put_spans(host, stats, origin_ns);
 	put_wakeups(host, stats, origin_ns);
 	put_interrupts(host, stats);
+	io_put(host, stats->io, stats->host, origin_ns);
 	put_event_counts(host, stats);
 	put_notes(put_array(host, "notes"), stats);
+	note_unlisted(host);
 }
 
 json_object *figures_new(const struct tmr_reader *reader,

@@ -12,6 +12,12 @@ function formatCount(count) {
 	return count.toLocaleString("en-US");
 }
 
+function formatSize(bytes) {
+	const units = [[2 ** 40, "TiB"], [2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"]];
+	const [size, unit] = units.find(([size]) => bytes >= size) ?? [1, "B"];
+	return bytes ? `${Number((bytes / size).toFixed(1))} ${unit}` : "0";
+}
+
 // Seconds since the trace began, as precisely as steps of stepNs need.
 function formatOffset(ns, stepNs = 1000) {
 	const digits = Math.min(9, Math.max(0, 9 - Math.floor(Math.log10(stepNs))));

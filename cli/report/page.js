@@ -11,6 +11,7 @@ const taskColumn = { ...nameColumn("Task", "comm"), swatch: true };
 const numberColumn = (title, key) => ({ title, key, format: String, searched: true });
 const countColumn = (title, key, meter) => ({ title, key, format: formatCount, meter });
 const timeColumn = (title, key, meter) => ({ title, key, format: formatTime, meter });
+const sizeColumn = (title, key) => ({ title, key, format: formatSize, meter: true });
 const latencyColumns = [
 	timeColumn("Total", "total_ns", true),
 	timeColumn("Median", "p50_ns"),
@@ -110,6 +111,30 @@ function spansCard({ spans }, index) {
 		spans, toSlowest);
 }
 
+// What each process did with each file or peer
+function usesCard(id, title, rows, index, subject, amounts) {
+	const table = new Table(title.toLowerCase(),
+		[...subject, nameColumn("Process", "comm"), numberColumn("PID", "pid"), ...amounts,
+			countColumn("Calls", "calls"), ...ifAny(rows, countColumn("Errors", "errors")), timeColumn("Time", "total_ns")],
+		rows, ({ pid }) => pid && timeline.follow(index, pid));
+	return card(id, title, "Choose a row to follow its process", table);
+}
+
+function commandsCard({ commands }, index) {
+	const table = new Table("commands",
+		[nameColumn("Command", "command"), numberColumn("PID", "pid"),
+			{ title: "Run at", key: "offset_ns", format: formatOffset }],
+		commands, ({ pid }) => pid && timeline.follow(index, pid));
+	return card("commands", "Commands", "Choose a row to follow its process", table);
+}
+
+function disksCard({ disks }) {
+	return latencyCard("disks", "Block I/O latency",
+		[nameColumn("Requests to"), countColumn("Count", "requests"), sizeColumn("Bytes", "bytes"),
+			...ifAny(disks, countColumn("Errors", "errors"))],
+		disks.map((disk) => ({ ...disk, name: `${disk.name} ${disk.operation}` })));
+}
+
 function explainWakeup(index, wakeup) {
 	const { cpu, offset_ns: fromNs, duration_ns: ns } = wakeup;
 	const names = timeline.slices.occupants(index, cpu, fromNs, fromNs + ns);
@@ -142,6 +167,13 @@ function hostCards(host, index) {
 		host.spans.length && spansCard(host, index),
 		host.tasks.length && tasksCard(host, index),
 		host.syscalls.length && syscallsCard(host, index),
+		host.files.length && usesCard("files", "Files", host.files, index, [nameColumn("File")],
+			[sizeColumn("Read", "read_bytes"), sizeColumn("Written", "written_bytes")]),
+		host.peers.length && usesCard("peers", "Network peers", host.peers, index,
+			[nameColumn("Peer"), nameColumn("Protocol", "protocol")],
+			[sizeColumn("Received", "received_bytes"), sizeColumn("Sent", "sent_bytes")]),
+		host.commands.length && commandsCard(host, index),
+		host.disks.length && disksCard(host),
 		host.wakeups.count && wakeupsCard(host, index),
 		host.interrupts.length && latencyCard("interrupts", "Interrupts",
 			[nameColumn("Name"), nameColumn("Kind", "kind"), numberColumn("Number", "number"),

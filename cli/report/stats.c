@@ -109,6 +109,7 @@ static void add_call(struct host_stats *stats, const struct tma_span *span)
 
 	if (span->call.may_repeat && span->type->role == TMR_CALL_UNKNOWN)
 		return;
+	io_add_call(stats->io, span);
 	call = get_syscall(stats, span->type);
 	call->calls += !span->call.may_repeat;
 	call->returns += span->has_end;
@@ -213,6 +214,8 @@ void stats_add_event(const struct tma_event *event)
 	stats->events++;
 	if (!tmr_event_is_activity(raw))
 		return;
+	if (event->request)
+		io_add_request(stats->io, event->request);
 	cpu = get_cpu(stats, raw->cpu);
 	cpu->events++;
 	cpu->switches += raw->type->kind == TMR_EVENT_SWITCH;
@@ -294,6 +297,7 @@ struct host_stats *stats_new(const struct tma_host *host)
 
 	stats->host = host;
 	stats->hot = hot_new(host);
+	stats->io = io_new();
 	stats->cpus = g_ptr_array_new_with_free_func(g_free);
 	stats->tasks = g_ptr_array_new_with_free_func(g_free);
 	stats->types = g_array_new(FALSE, TRUE, sizeof(struct type_stats));
@@ -318,6 +322,7 @@ void stats_free(void *data)
 	g_hash_table_destroy(stats->losses);
 	histogram_clear(&stats->wakeups);
 	hot_free(stats->hot);
+	io_free(stats->io);
 	g_free(stats->crash);
 	g_free(stats);
 }

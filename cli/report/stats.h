@@ -8,6 +8,7 @@
 #include "model.h"
 #include "report/histogram.h"
 #include "report/hot.h"
+#include "report/io.h"
 
 #define WORST_WAKEUPS 10
 
@@ -73,6 +74,7 @@ struct host_stats {
 	GHashTable *spans; /* see spans.h */
 	GHashTable *losses; /* by stream */
 	struct hot *hot;
+	struct io_stats *io;
 	struct histogram wakeups;
 	struct incident worst_wakeups[WORST_WAKEUPS]; /* worst first */
 

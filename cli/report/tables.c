@@ -16,6 +16,7 @@
 enum form {
 	TEXT,
 	NUMBER,
+	SIZE,
 	COUNT,
 	TIME,
 	OFFSET, /* exact, so that --begin and --end find the moment */
@@ -121,6 +122,53 @@ static const struct table spans = {
 	  { "Slowest", "slowest_key", TEXT } },
 };
 
+static const struct table files = {
+	"Files",
+	{ { "Process", "comm", TEXT },
+	  { "PID", "pid", NUMBER },
+	  { "Read", "read_bytes", SIZE },
+	  { "Written", "written_bytes", SIZE },
+	  { "Calls", "calls", COUNT },
+	  { "Errors", "errors", COUNT },
+	  { "Time", "total_ns", TIME },
+	  { "File", "name", TEXT } },
+};
+
+static const struct table peers = {
+	"Network peers",
+	{ { "Process", "comm", TEXT },
+	  { "PID", "pid", NUMBER },
+	  { "Connections", "connections", COUNT },
+	  { "Received", "received_bytes", SIZE },
+	  { "Sent", "sent_bytes", SIZE },
+	  { "Calls", "calls", COUNT },
+	  { "Errors", "errors", COUNT },
+	  { "Time", "total_ns", TIME },
+	  { "Protocol", "protocol", TEXT },
+	  { "Peer", "name", TEXT } },
+};
+
+static const struct table commands = {
+	"Commands",
+	{ { "Run at", "offset_ns", OFFSET },
+	  { "PID", "pid", NUMBER },
+	  { "Parent", "ppid", NUMBER },
+	  { "Command", "command", TEXT } },
+};
+
+static const struct table disks = {
+	"Block I/O latency",
+	{ { "Device", "name", TEXT },
+	  { "Operation", "operation", TEXT },
+	  { "Requests", "requests", COUNT },
+	  { "Bytes", "bytes", SIZE },
+	  { "Errors", "errors", COUNT },
+	  { "Timed", "count", COUNT },
+	  { "Median", "p50_ns", TIME },
+	  { "99%", "p99_ns", TIME },
+	  { "Max", "max_ns", TIME } },
+};
+
 static const struct table wakeups = {
 	"Wake-up latency",
 	{ { "Wake-ups", "count", COUNT },
@@ -203,6 +251,8 @@ static size_t format_cell(GString *cell, const struct output *out,
 		append_signed(cell, number);
 	else if (column->form == COUNT)
 		append(cell, tm_format_count(number).text);
+	else if (column->form == SIZE)
+		append(cell, number ? tm_format_size(number).text : "0");
 	else if (column->form == TIME)
 		append(cell, number ? tm_format_time(number).text : "0");
 	else if (column->form == SAMPLES)
@@ -336,6 +386,10 @@ static void print_host(struct output *out, json_object *host)
 	print_table(out, &spans, json_object_object_get(host, "spans"));
 	print_stacks(out, host);
 	print_table(out, &syscalls, json_object_object_get(host, "syscalls"));
+	print_table(out, &files, json_object_object_get(host, "files"));
+	print_table(out, &peers, json_object_object_get(host, "peers"));
+	print_table(out, &commands, json_object_object_get(host, "commands"));
+	print_table(out, &disks, json_object_object_get(host, "disks"));
 	print_table(out, &wakeups, one_row);
 	print_table(out, &worst_wakeups,
 		    json_object_object_get(latency, "worst"));

@@ -3,6 +3,7 @@
  * Gives arguments and results the names, signs and bases that their callers
  * wrote, where the kernel's prototypes do not.
  */
+#include <inttypes.h>
 #include <linux/fcntl.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -67,10 +68,10 @@ static const struct argument_rule *find_rule(const struct tmr_event *event,
 }
 
 static bool append_constants(GString *line, const struct constant *constant,
-			     uint32_t value)
+			     uint64_t value)
 {
 	const char *separator = "";
-	uint32_t rest = value;
+	uint64_t rest = value;
 
 	for (; constant->text; constant++) {
 		if ((value & constant->mask) != constant->value ||
@@ -82,7 +83,7 @@ static bool append_constants(GString *line, const struct constant *constant,
 		rest &= ~constant->value;
 	}
 	if (rest && *separator)
-		g_string_append_printf(line, "|%#x", rest);
+		g_string_append_printf(line, "|%#" PRIx64, rest);
 	return *separator;
 }
 
@@ -145,7 +146,8 @@ bool append_argument(GString *line, const struct tmr_event *event,
 	const struct argument_rule *rule = find_rule(event, field);
 
 	if (rule && rule->constants &&
-	    append_constants(line, rule->constants, (uint32_t)value))
+	    append_constants(line, rule->constants,
+			     rule->form == FORM_WIDE ? value : (uint32_t)value))
 		return true;
 	if (rule && append_form(line, rule->form, tmr_field_bits(field, value)))
 		return true;

@@ -13,13 +13,16 @@
 #include <linux/fs.h>
 #include <linux/futex.h>
 #include <linux/mman.h>
+#include <linux/net.h>
 #include <linux/netlink.h>
+#include <linux/openat2.h>
 #include <linux/prctl.h>
 #include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/stat.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <netinet/udp.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -32,9 +35,11 @@
 #include "view/constants.h"
 
 /* clang-format off */
-#define IS(name) { ~0U, name, #name }
-#define BITS(name) { name, name, #name }
-#define CHOICE(mask, name) { mask, name, #name }
+/* A constant that is an int has 32 bits, even if it is negative. */
+#define WIDE(value) ((uint64_t)(value) & (sizeof(value) > 4 ? ~0ULL : ~0U))
+#define IS(name) { ~0U, (uint32_t)(name), #name }
+#define BITS(name) { WIDE(name), WIDE(name), #name }
+#define CHOICE(mask, name) { (uint32_t)(mask), name, #name }
 
 /* Files */
 
@@ -46,6 +51,12 @@ static const struct constant open_flags[] = {
 	{ __O_TMPFILE | O_DIRECTORY, __O_TMPFILE | O_DIRECTORY, "O_TMPFILE" },
 	BITS(O_DIRECTORY), BITS(O_NOFOLLOW), BITS(O_NOATIME), BITS(O_CLOEXEC),
 	BITS(O_PATH), BITS(FASYNC), { 0 },
+};
+
+static const struct constant resolve_flags[] = {
+	BITS(RESOLVE_NO_XDEV), BITS(RESOLVE_NO_MAGICLINKS),
+	BITS(RESOLVE_NO_SYMLINKS), BITS(RESOLVE_BENEATH), BITS(RESOLVE_IN_ROOT),
+	BITS(RESOLVE_CACHED), { 0 },
 };
 
 static const struct constant pipe_flags[] = {
@@ -108,6 +119,15 @@ static const struct constant fcntl_commands[] = {
 
 static const struct constant descriptor_flags[] = {
 	BITS(FD_CLOEXEC), { 0 },
+};
+
+static const struct constant seals[] = {
+	BITS(F_SEAL_SEAL), BITS(F_SEAL_SHRINK), BITS(F_SEAL_GROW),
+	BITS(F_SEAL_WRITE), BITS(F_SEAL_FUTURE_WRITE), { 0 },
+};
+
+static const struct constant leases[] = {
+	IS(F_RDLCK), IS(F_WRLCK), IS(F_UNLCK), { 0 },
 };
 
 static const struct constant lock_commands[] = {
@@ -199,7 +219,10 @@ static const struct constant clone_flags[] = {
 	BITS(CLONE_CHILD_CLEARTID), BITS(CLONE_UNTRACED),
 	BITS(CLONE_CHILD_SETTID), BITS(CLONE_NEWCGROUP), BITS(CLONE_NEWUTS),
 	BITS(CLONE_NEWIPC), BITS(CLONE_NEWUSER), BITS(CLONE_NEWPID),
-	BITS(CLONE_NEWNET), BITS(CLONE_IO), CHOICE(CSIGNAL, SIGCHLD), { 0 },
+	BITS(CLONE_NEWNET), BITS(CLONE_IO), BITS(CLONE_NEWTIME),
+	BITS(CLONE_CLEAR_SIGHAND), BITS(CLONE_INTO_CGROUP),
+	CHOICE(CSIGNAL, SIGCHLD), CHOICE(CSIGNAL, SIGUSR1),
+	CHOICE(CSIGNAL, SIGUSR2), { 0 },
 };
 
 static const struct constant wait_options[] = {
@@ -274,7 +297,8 @@ static const struct constant futex_operations[] = {
 	CHOICE(0xff, FUTEX_WAIT_REQUEUE_PI),
 	CHOICE(0xff, FUTEX_WAIT_REQUEUE_PI_PRIVATE),
 	CHOICE(0xff, FUTEX_CMP_REQUEUE_PI),
-	CHOICE(0xff, FUTEX_CMP_REQUEUE_PI_PRIVATE), BITS(FUTEX_CLOCK_REALTIME),
+	CHOICE(0xff, FUTEX_CMP_REQUEUE_PI_PRIVATE), CHOICE(0xff, FUTEX_LOCK_PI2),
+	CHOICE(0xff, FUTEX_LOCK_PI2_PRIVATE), BITS(FUTEX_CLOCK_REALTIME),
 	{ 0 },
 };
 
@@ -343,7 +367,8 @@ static const struct constant shutdowns[] = {
 
 static const struct constant socket_levels[] = {
 	IS(SOL_IP), IS(SOL_SOCKET), IS(SOL_TCP), IS(SOL_IPV6), IS(SOL_PACKET),
-	IS(SOL_NETLINK), { 0 },
+	IS(SOL_NETLINK), IS(SOL_UDP), IS(SOL_ICMPV6), IS(SOL_RAW), IS(SOL_ALG),
+	IS(SOL_TLS), IS(SOL_XDP), { 0 },
 };
 
 static const struct constant socket_options[] = {
@@ -353,14 +378,58 @@ static const struct constant socket_options[] = {
 	IS(SO_BINDTODEVICE), IS(SO_ATTACH_FILTER), IS(SO_ACCEPTCONN),
 	IS(SO_SNDBUFFORCE), IS(SO_RCVBUFFORCE), IS(SO_MARK), IS(SO_PROTOCOL),
 	IS(SO_DOMAIN), { ~0U, 20, "SO_RCVTIMEO_OLD" },
-	{ ~0U, 21, "SO_SNDTIMEO_OLD" }, { 0 },
+	{ ~0U, 21, "SO_SNDTIMEO_OLD" }, IS(SO_DEBUG), IS(SO_DONTROUTE),
+	IS(SO_OOBINLINE), IS(SO_RCVLOWAT), IS(SO_SNDLOWAT), IS(SO_DETACH_FILTER),
+	IS(SO_PEERSEC), IS(SO_PASSSEC), IS(SO_PEERGROUPS), IS(SO_BUSY_POLL),
+	IS(SO_INCOMING_CPU), IS(SO_ATTACH_BPF), IS(SO_COOKIE), IS(SO_ZEROCOPY),
+	IS(SO_BINDTOIFINDEX), IS(SO_TIMESTAMP_OLD), IS(SO_TIMESTAMPNS_OLD),
+	IS(SO_TIMESTAMPING_OLD), IS(SO_RCVTIMEO_NEW), IS(SO_SNDTIMEO_NEW), { 0 },
 };
 
 static const struct constant tcp_options[] = {
 	IS(TCP_NODELAY), IS(TCP_MAXSEG), IS(TCP_CORK), IS(TCP_KEEPIDLE),
 	IS(TCP_KEEPINTVL), IS(TCP_KEEPCNT), IS(TCP_DEFER_ACCEPT), IS(TCP_INFO),
 	IS(TCP_QUICKACK), IS(TCP_CONGESTION), IS(TCP_USER_TIMEOUT),
-	IS(TCP_FASTOPEN), { 0 },
+	IS(TCP_FASTOPEN), IS(TCP_SYNCNT), IS(TCP_LINGER2), IS(TCP_WINDOW_CLAMP),
+	IS(TCP_MD5SIG), IS(TCP_NOTSENT_LOWAT), IS(TCP_FASTOPEN_CONNECT),
+	IS(TCP_ULP), IS(TCP_INQ), { 0 },
+};
+
+static const struct constant udp_options[] = {
+	IS(UDP_CORK), IS(UDP_ENCAP), IS(UDP_SEGMENT), IS(UDP_GRO), { 0 },
+};
+
+static const struct constant ip_options[] = {
+	IS(IP_TOS), IS(IP_TTL), IS(IP_HDRINCL), IS(IP_OPTIONS), IS(IP_PKTINFO),
+	IS(IP_MTU_DISCOVER), IS(IP_RECVERR), IS(IP_RECVTTL), IS(IP_RECVTOS),
+	IS(IP_MTU), IS(IP_FREEBIND), IS(IP_TRANSPARENT),
+	IS(IP_BIND_ADDRESS_NO_PORT), IS(IP_MULTICAST_IF), IS(IP_MULTICAST_TTL),
+	IS(IP_MULTICAST_LOOP), IS(IP_ADD_MEMBERSHIP), IS(IP_DROP_MEMBERSHIP),
+	{ 0 },
+};
+
+static const struct constant ipv6_options[] = {
+	IS(IPV6_UNICAST_HOPS), IS(IPV6_MULTICAST_IF), IS(IPV6_MULTICAST_HOPS),
+	IS(IPV6_MULTICAST_LOOP), IS(IPV6_ADD_MEMBERSHIP),
+	IS(IPV6_DROP_MEMBERSHIP), IS(IPV6_MTU_DISCOVER), IS(IPV6_MTU),
+	IS(IPV6_RECVERR), IS(IPV6_V6ONLY), IS(IPV6_RECVPKTINFO),
+	IS(IPV6_RECVHOPLIMIT), IS(IPV6_RECVTCLASS), IS(IPV6_TCLASS), { 0 },
+};
+
+static const struct constant netlink_options[] = {
+	IS(NETLINK_ADD_MEMBERSHIP), IS(NETLINK_DROP_MEMBERSHIP),
+	IS(NETLINK_PKTINFO), IS(NETLINK_NO_ENOBUFS),
+	IS(NETLINK_LIST_MEMBERSHIPS), IS(NETLINK_CAP_ACK), IS(NETLINK_EXT_ACK),
+	IS(NETLINK_GET_STRICT_CHK), { 0 },
+};
+
+static const struct constant socket_calls[] = {
+	IS(SYS_SOCKET), IS(SYS_BIND), IS(SYS_CONNECT), IS(SYS_LISTEN),
+	IS(SYS_ACCEPT), IS(SYS_GETSOCKNAME), IS(SYS_GETPEERNAME),
+	IS(SYS_SOCKETPAIR), IS(SYS_SEND), IS(SYS_RECV), IS(SYS_SENDTO),
+	IS(SYS_RECVFROM), IS(SYS_SHUTDOWN), IS(SYS_SETSOCKOPT),
+	IS(SYS_GETSOCKOPT), IS(SYS_SENDMSG), IS(SYS_RECVMSG), IS(SYS_ACCEPT4),
+	IS(SYS_RECVMMSG), IS(SYS_SENDMMSG), { 0 },
 };
 
 #define NAMED(calls, argument, constants) \
@@ -371,6 +440,8 @@ static const struct constant tcp_options[] = {
 
 const struct argument_rule argument_rules[] = {
 	NAMED("open openat open_by_handle_at", "flags", open_flags),
+	NAMED("openat2", "how_flags", open_flags),
+	NAMED("openat2", "how_resolve", resolve_flags),
 	NAMED("pipe2 dup3", "flags", pipe_flags),
 	NAMED("newfstatat fstatat64 fchownat", "flag", at_flags),
 	NAMED("linkat utimensat execveat", "flags", at_flags),
@@ -384,6 +455,9 @@ const struct argument_rule argument_rules[] = {
 	NAMED("fcntl fcntl64", "cmd", fcntl_commands),
 	WHEN("fcntl fcntl64", "arg", open_flags, "cmd", F_SETFL),
 	WHEN("fcntl fcntl64", "arg", descriptor_flags, "cmd", F_SETFD),
+	WHEN("fcntl fcntl64", "arg", seals, "cmd", F_ADD_SEALS),
+	WHEN("fcntl fcntl64", "arg", leases, "cmd", F_SETLEASE),
+	{ "fcntl fcntl64", "arg", NULL, FORM_SIGNAL, "cmd", F_SETSIG },
 	NAMED("flock", "cmd", lock_commands),
 	{ "ioctl", "cmd", ioctl_commands, FORM_HEX, NULL, 0 },
 	FORM("ioctl", "arg", FORM_HEX),
@@ -405,6 +479,8 @@ const struct argument_rule argument_rules[] = {
 	NAMED("madvise process_madvise", "behavior", memory_advice),
 
 	NAMED("clone", "clone_flags", clone_flags),
+	{ "clone3", "cl_flags", clone_flags, FORM_WIDE, NULL, 0 },
+	FORM("clone3", "cl_exit_signal", FORM_SIGNAL),
 	NAMED("unshare", "unshare_flags", clone_flags),
 	NAMED("setns", "flags", clone_flags),
 	NAMED("wait4 waitpid waitid", "options", wait_options),
@@ -422,6 +498,7 @@ const struct argument_rule argument_rules[] = {
 	NAMED("sched_get_priority_min sched_get_priority_max", "policy",
 	      policies),
 	NAMED("prctl", "option", process_options),
+	{ "prctl", "arg2", NULL, FORM_SIGNAL, "option", PR_SET_PDEATHSIG },
 	{ "arch_prctl", "option", arch_options, FORM_HEX, NULL, 0 },
 	FORM("arch_prctl", "arg2", FORM_HEX),
 	FORM("rseq", "rseq_len", FORM_HEX),
@@ -453,6 +530,13 @@ const struct argument_rule argument_rules[] = {
 	WHEN("getsockopt setsockopt", "optname", socket_options, "level",
 	     SOL_SOCKET),
 	WHEN("getsockopt setsockopt", "optname", tcp_options, "level", SOL_TCP),
+	WHEN("getsockopt setsockopt", "optname", udp_options, "level", SOL_UDP),
+	WHEN("getsockopt setsockopt", "optname", ip_options, "level", SOL_IP),
+	WHEN("getsockopt setsockopt", "optname", ipv6_options, "level",
+	     SOL_IPV6),
+	WHEN("getsockopt setsockopt", "optname", netlink_options, "level",
+	     SOL_NETLINK),
+	NAMED("socketcall", "call", socket_calls),
 	{ 0 },
 };
 /* clang-format on */

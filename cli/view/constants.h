@@ -9,7 +9,7 @@
 
 /* Applies where the bits of mask have this value. A list ends without text. */
 struct constant {
-	uint32_t mask, value;
+	uint64_t mask, value;
 	const char *text;
 };
 
@@ -20,6 +20,7 @@ enum argument_form {
 	FORM_OCTAL,
 	FORM_SIGNAL,
 	FORM_DEVICE,
+	FORM_WIDE, /* its constants have more than 32 bits */
 	FORM_DIRECTORY, /* a descriptor, or AT_FDCWD */
 };
 

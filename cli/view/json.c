@@ -87,5 +87,6 @@ void print_json(struct printer *printer, const struct tma_event *known)
 		append_signed(line, tma_span_ns(known->marked));
 	}
 	append_json_frames(line, known);
+	append_call_json(line, known);
 	append(line, "}\n");
 }

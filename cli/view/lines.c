@@ -184,6 +184,7 @@ static void append_return(struct printer *printer,
 	if (printer->color && tmr_errno_name(ret))
 		paint(printer, RED);
 	append_result(printer->out, event);
+	append_call_opened(printer->out, known);
 	paint(printer, PLAIN DIM);
 	if (known->call && known->call->has_begin) {
 		append(printer->out, " <");
@@ -254,28 +255,6 @@ void print_line_end(struct printer *printer)
 	printer->open = NULL;
 }
 
-/* After ret, an exit has the strings that could not be read at the entry. */
-static void mend_arguments(struct printer *printer,
-			   const struct tmr_event *event)
-{
-	const struct tmr_fields *fields = &event->type->payload;
-	GString *line = printer->out;
-
-	for (unsigned int i = 1; i < fields->count; i++) {
-		g_autofree char *unread =
-			g_strconcat(fields->at[i].name, "=\"(fault)\"", NULL);
-		char *found = strstr(line->str + printer->open_at, unread);
-		g_autofree char *rest = NULL;
-
-		if (!found)
-			continue;
-		rest = g_strdup(found + strlen(unread));
-		g_string_truncate(line, found - line->str);
-		append_payload_field(line, event, i);
-		append(line, rest);
-	}
-}
-
 static void append_exit(struct printer *printer, const struct tma_event *known)
 {
 	const struct tmr_event *event = known->raw;
@@ -283,10 +262,7 @@ static void append_exit(struct printer *printer, const struct tma_event *known)
 
 	append_text(line, known->call ? known->call->call.name :
 					event->type->syscall);
-	for (unsigned int i = 1; i < event->type->payload.count; i++) {
-		g_string_append_c(line, ' ');
-		append_payload_field(line, event, i);
-	}
+	append_call_exit(line, known);
 	append_return(printer, known);
 }
 
@@ -301,7 +277,7 @@ static bool join_exit(struct printer *printer, const struct tma_event *known)
 		return false;
 	if (known->call && known->call->type == printer->open &&
 	    known->call->call.entry_ns == printer->open_ns) {
-		mend_arguments(printer, event);
+		mend_call_entry(printer->out, known, &printer->marks);
 		append_return(printer, known);
 	} else if (printer->open->kind == TMR_EVENT_FUNCTION_ENTRY &&
 		   frame->timed && !frame->missed &&
@@ -340,9 +316,7 @@ static void append_event(struct printer *printer, const struct tma_event *known)
 	} else if (kind == TMR_EVENT_CRASH) {
 		append_crash(printer, event->message);
 	} else if (kind == TMR_EVENT_SYSCALL_ENTRY) {
-		g_string_append_c(line, '(');
-		append_payload(line, event, ", ");
-		g_string_append_c(line, ')');
+		append_call_entry(line, known, &printer->marks);
 	} else if (kind == TMR_EVENT_SWITCH) {
 		append_switch(line, event);
 	} else if (kind == TMR_EVENT_SYSCALL_EXIT) {
@@ -363,7 +337,6 @@ void print_line(struct printer *printer, const struct tma_event *known)
 	append_frames(printer->context, known);
 	if (!join_exit(printer, known)) {
 		print_line_end(printer);
-		printer->open_at = printer->out->len;
 		begin_line(printer, known);
 		append_event(printer, known);
 	}

@@ -9,6 +9,7 @@
 
 #include "model.h"
 #include "moment.h"
+#include "view/call.h"
 
 struct printer {
 	bool color;
@@ -21,7 +22,7 @@ struct printer {
 	const struct tmr_event_type *open; /* or NULL */
 	const struct tma_task *open_task;
 	int64_t open_ns;
-	size_t open_at; /* where the line begins in out */
+	struct call_marks marks; /* in out */
 	size_t duration_at; /* where a function's goes in out */
 	GString *open_context, *context;
 

@@ -231,7 +231,7 @@ class Trace:
             name = key.partition("/")[0]
             lines += [
                 f'event {{ name = "{name}"; id = {number};',
-                f"stream_id = {255 if re.search('statedump|:missed', name) else 0};",
+                f"stream_id = {255 if re.search('dump|:missed', name) else 0};",
                 f'model.emf.uri = "tracemark:{full_name}";',
                 f"fields := {_declare(spec)}; }};",
             ]

@@ -18,13 +18,14 @@ COMMONEST = """
 
 RECORD = """
 cd "$(mktemp -d)"
-tracectl record -o trace -e syscalls -- strace -qq -e signal=none -o strace \
-    sh -c 'echo $$ >pid; exec common_calls'
+tracectl record -o trace -e syscalls --no-fd-names -- \
+    strace -qq -e signal=none -o strace sh -c 'echo $$ >pid; exec common_calls'
 cp -r trace strace pid "$OLDPWD"; rm -r "$PWD"
 """
 
 ENTRY_POINTS = {"uname": "newuname", "fstat": "newfstat", "stat": "newstat"}
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|.')
+POINTEE = re.compile(r'[\[{"]|[\d.]+s$|[\d.]+:\d+$|AF_')
 ADDRESS = re.compile(r"0x[0-9a-f]+")
 
 
@@ -48,9 +49,10 @@ def meaning(text):
 
 
 def agree(ours, theirs):
-    # strace reads what an argument points to, of which only a path is recorded.
-    if re.match(r'~?[\[{"]', theirs) and ADDRESS.fullmatch(ours):
-        return True
+    # strace reads all that arguments point to. test_names_real.py compares the
+    # pointees that are recorded.
+    if re.match(r'~?[\[{"]', theirs) and not (ours[0] == theirs[0] == '"'):
+        return bool(ADDRESS.fullmatch(ours) or POINTEE.match(ours))
     return meaning(ours) == meaning(theirs)
 
 

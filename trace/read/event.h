@@ -41,6 +41,8 @@ enum tmr_event_kind {
 	TMR_EVENT_DUMP_START,
 	TMR_EVENT_TASK_STATE,
 	TMR_EVENT_OTHER_STATE,
+	TMR_EVENT_FD, /* tracemark:fd_*: a process's descriptors change */
+	TMR_EVENT_FD_STATE, /* tracemark:fd_dump*: what they are */
 };
 
 #define TMR_KIND_BIT(kind) (1U << (kind))
@@ -96,6 +98,7 @@ enum tmr_key {
 	TMR_KEY_PATH,
 	TMR_KEY_VTID,
 	TMR_KEY_CHILD_VTID,
+	TMR_KEY_WINDOW,
 	TMR_NR_KEYS,
 };
 
@@ -135,8 +138,8 @@ struct tmr_event_type {
 	/* "openat" at both ends of that call, native or 32-bit; else NULL */
 	const char *syscall;
 	const char *function; /* that is entered or left; else NULL */
-	const char
-		*span; /* "P:X" for markers P:X_begin and P:X_end; else NULL */
+	/* "P:X" for markers P:X_begin and P:X_end; else NULL */
+	const char *span;
 	enum tmr_event_kind kind;
 	enum tmr_call_role role; /* of that system call */
 	bool recorded; /* false for what the reader adds */
@@ -207,7 +210,8 @@ static inline bool tmr_type_is_state(const struct tmr_event_type *type)
 {
 	return type->kind == TMR_EVENT_DUMP_START ||
 	       type->kind == TMR_EVENT_TASK_STATE ||
-	       type->kind == TMR_EVENT_OTHER_STATE;
+	       type->kind == TMR_EVENT_OTHER_STATE ||
+	       type->kind == TMR_EVENT_FD || type->kind == TMR_EVENT_FD_STATE;
 }
 
 static inline bool tmr_type_is_stack(const struct tmr_event_type *type)

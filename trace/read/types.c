@@ -54,6 +54,7 @@ static const char *const key_names[TMR_NR_KEYS] = {
 	[TMR_KEY_PATH] = "path",
 	[TMR_KEY_VTID] = "vtid",
 	[TMR_KEY_CHILD_VTID] = "child_vtid",
+	[TMR_KEY_WINDOW] = "window_ns",
 };
 
 /* An event has its kind only if it has the field that the kind relies on. */
@@ -85,6 +86,16 @@ static const struct {
 	{ "function_exit", TMR_EVENT_FUNCTION_EXIT, TMR_KEY_IP },
 	{ "stack_sample", TMR_EVENT_SAMPLE, TMR_KEY_USTACK },
 	{ "stack_block", TMR_EVENT_BLOCK, TMR_KEY_USTACK },
+	{ "tracemark:fd_file", TMR_EVENT_FD, TMR_KEY_PID },
+	{ "tracemark:fd_socket", TMR_EVENT_FD, TMR_KEY_PID },
+	{ "tracemark:fd_close", TMR_EVENT_FD, TMR_KEY_PID },
+	{ "tracemark:fd_keep", TMR_EVENT_FD, TMR_KEY_PID },
+	{ "tracemark:fd_rename", TMR_EVENT_FD, TMR_KEY_PID },
+	{ "tracemark:fd_task", TMR_EVENT_FD, TMR_KEY_PID },
+	{ "tracemark:fd_dump", TMR_EVENT_FD_STATE, TMR_KEY_WINDOW },
+	{ "tracemark:fd_dump_file", TMR_EVENT_FD_STATE, TMR_KEY_PID },
+	{ "tracemark:fd_dump_socket", TMR_EVENT_FD_STATE, TMR_KEY_PID },
+	{ "tracemark:fd_dump_task", TMR_EVENT_FD_STATE, TMR_KEY_PID },
 	{ "lttng_statedump_process_state", TMR_EVENT_TASK_STATE, TMR_KEY_TID },
 };
 
