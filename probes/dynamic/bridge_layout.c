@@ -14,6 +14,7 @@
 #include "bridge.h"
 
 #define MAX_POINTED_STRING 256
+#define MAX_NEW_NAME 52
 
 enum bridge_op {
 	BRIDGE_END,
@@ -356,6 +357,21 @@ static void compile(struct compiler *compiler, struct bridge_step step,
 	*compiler->copy++ = step;
 }
 
+/* The kernel lets two fields share a name, as in regcache_sync on 5.10. */
+static void name_apart(struct tm_field_spec *specs, unsigned int n,
+		       char name[MAX_NEW_NAME])
+{
+	unsigned int i;
+
+	for (i = 0; i < n; i++) {
+		if (strcmp(specs[i].name, specs[n].name))
+			continue;
+		snprintf(name, MAX_NEW_NAME, "%.40s_%u", specs[n].name, n + 1);
+		specs[n].name = name;
+		return;
+	}
+}
+
 int bridge_layout_register(struct bridge_layout *layout, struct tm_event *event,
 			   const struct trace_event_call *call)
 {
@@ -365,15 +381,17 @@ int bridge_layout_register(struct bridge_layout *layout, struct tm_event *event,
 	struct tm_field_spec *specs;
 	unsigned int i, count;
 	int err = -ENOMEM;
+	char *new_names;
 
 	for (count = 0; fields[count].type; count++)
 		if (fields[count].type == TRACE_FUNCTION_TYPE)
 			return -EOPNOTSUPP;
-	specs = kcalloc(count, sizeof(*specs), GFP_KERNEL);
+	specs = kcalloc(count, sizeof(*specs) + MAX_NEW_NAME, GFP_KERNEL);
 	layout->checks =
 		kcalloc(2 * (count + 1), sizeof(*layout->checks), GFP_KERNEL);
 	if (!specs || !layout->checks)
 		goto out;
+	new_names = (char *)(specs + count);
 	layout->copies = layout->checks + count + 1;
 	compiler.check = layout->checks;
 	compiler.copy = layout->copies;
@@ -390,6 +408,8 @@ int bridge_layout_register(struct bridge_layout *layout, struct tm_event *event,
 		if (!step.size)
 			continue;
 		step.op = describe(call, &fields[i], spec);
+		name_apart(specs, event->nr_fields,
+			   new_names + i * MAX_NEW_NAME);
 		step.offset = offset;
 		if (str_has_prefix(fields[i].type, "__rel_loc "))
 			step.base = offset + sizeof(struct location);
