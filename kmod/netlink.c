@@ -280,7 +280,7 @@ static int dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 static struct genl_small_ops ops[ARRAY_SIZE(commands)];
 
 static const struct genl_multicast_group groups[] = {
-	{ .name = TM_GENL_GROUP, .flags = GENL_MCAST_CAP_SYS_ADMIN },
+	{ .name = TM_GENL_GROUP, TM_GENL_GROUP_FOR_ADMINS },
 };
 
 static struct genl_family family __ro_after_init = {

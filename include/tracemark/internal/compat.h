@@ -193,9 +193,13 @@ static __always_inline unsigned char interrupt_context_level(void)
 	static struct syscore name = { .ops = &name##_ops }
 #endif
 
-/* Without the first, a group asks for CAP_NET_ADMIN. */
-#ifndef TM_HAS_GENL_MCAST_CAP_SYS_ADMIN
-#define GENL_MCAST_CAP_SYS_ADMIN GENL_UNS_ADMIN_PERM
+/* Who may join a multicast group. The last asks for CAP_NET_ADMIN instead. */
+#ifdef TM_HAS_GENL_MCAST_CAP_SYS_ADMIN
+#define TM_GENL_GROUP_FOR_ADMINS .flags = GENL_MCAST_CAP_SYS_ADMIN
+#elif defined(TM_HAS_cap_sys_admin)
+#define TM_GENL_GROUP_FOR_ADMINS .cap_sys_admin = 1
+#else
+#define TM_GENL_GROUP_FOR_ADMINS .flags = GENL_UNS_ADMIN_PERM
 #endif
 
 #endif /* _TRACEMARK_INTERNAL_COMPAT_H */

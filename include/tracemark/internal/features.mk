@@ -13,12 +13,12 @@ TM_FEATURES := $(strip \
 	$(call tm-test,TRACE_EVENT_FL_DYNAMIC,linux/trace_events.h) \
 	$(call tm-test,register_syscore_ops,linux/syscore_ops.h) \
 	$(call tm-test,GENL_MCAST_CAP_SYS_ADMIN,net/genetlink.h) \
+	$(call tm-test,cap_sys_admin,net/genetlink.h) \
 	$(call tm-test,kmsg_dump_iter,linux/kmsg_dump.h) \
 	$(call tm-test,get_kretprobe,linux/kprobes.h) \
 	$(call tm-test,uprobe_unregister_nosync,linux/uprobes.h) \
 	$(call tm-test,uprobe_filter_ctx,linux/uprobes.h) \
 	$(call tm-test,uprobe_cookie,linux/uprobes.h,__u64 .data) \
-	$(call tm-test,inode_get_mtime,linux/fs.h) \
 	$(call tm-test,interrupt_context_level,linux/preempt.h) \
 	$(call tm-test,kvmalloc,linux/slab.h) \
 	$(call tm-test,file_user_path,linux/fs.h) \
