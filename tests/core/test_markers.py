@@ -93,7 +93,9 @@ def test_extensions_record_what_printk_shows(guest, share):
     recorded = dict(markers(share / "trace"))
     printed = dict(re.findall(r"^printk (\w+) (.*)", log, re.MULTILINE))
     assert len(printed) == 6, log
-    recorded["peer"]["err"] = "-ETIMEDOUT"  # a number, which view names
+    # We record a number, and so does printk without CONFIG_SYMBOLIC_ERRNAME.
+    assert recorded["peer"]["err"] == -110
+    printed["peer"] = printed["peer"].replace("-ETIMEDOUT", "-110")
     for name, text in printed.items():
         fields = " ".join(f"{key} {value}" for key, value in recorded[name].items())
         # dmesg doubles no backslash, but spells one as an escape.
