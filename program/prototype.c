@@ -28,17 +28,17 @@ struct prototypes {
 	GHashTable *functions; /* Dwarf_Die, by address */
 };
 
-enum class {
-	CLASS_VOID,
-	CLASS_INTEGER,
-	CLASS_STRING,
-	CLASS_CHARACTERS, /* a char *, which may be a buffer yet to be filled */
-	CLASS_FLOAT,
-	CLASS_OTHER,
+enum sort {
+	SORT_VOID,
+	SORT_INTEGER,
+	SORT_STRING,
+	SORT_CHARACTERS, /* a char *, which may be a buffer yet to be filled */
+	SORT_FLOAT,
+	SORT_OTHER,
 };
 
 struct type {
-	enum class class;
+	enum sort sort;
 	unsigned int size;
 	unsigned int flags; /* TM_FIELD_* */
 };
@@ -194,16 +194,16 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 	return number;
 }
 
-static enum class classify_pointer(Dwarf_Die *pointer)
+static enum sort classify_pointer(Dwarf_Die *pointer)
 {
 	Dwarf_Die target, plain;
 
 	if (!type_of(pointer, &target) || dwarf_peel_type(&target, &plain) ||
 	    dwarf_tag(&plain) != DW_TAG_base_type ||
 	    g_strcmp0(dwarf_diename(&plain), "char"))
-		return CLASS_INTEGER;
-	return dwarf_tag(&target) == DW_TAG_const_type ? CLASS_STRING :
-							 CLASS_CHARACTERS;
+		return SORT_INTEGER;
+	return dwarf_tag(&target) == DW_TAG_const_type ? SORT_STRING :
+							 SORT_CHARACTERS;
 }
 
 static struct type classify_number(Dwarf_Die *die, unsigned int size)
@@ -218,10 +218,10 @@ static struct type classify_number(Dwarf_Die *die, unsigned int size)
 				   DW_ATE_signed;
 	if (size > 8 || __builtin_popcount(size) != 1 ||
 	    encoding == DW_ATE_complex_float)
-		return (struct type){ CLASS_OTHER, size, 0 };
+		return (struct type){ SORT_OTHER, size, 0 };
 	if (encoding == DW_ATE_float)
-		return (struct type){ CLASS_FLOAT, size, 0 };
-	return (struct type){ CLASS_INTEGER, size,
+		return (struct type){ SORT_FLOAT, size, 0 };
+	return (struct type){ SORT_INTEGER, size,
 			      encoding == DW_ATE_signed ||
 					      encoding == DW_ATE_signed_char ?
 				      TM_FIELD_SIGNED :
@@ -235,9 +235,9 @@ static struct type classify(Dwarf_Die *die, unsigned int word_size)
 	int size;
 
 	if (!dwarf_hasattr_integrate(die, DW_AT_type))
-		return (struct type){ CLASS_VOID, 0, 0 };
+		return (struct type){ SORT_VOID, 0, 0 };
 	if (!type_of(die, &type) || dwarf_peel_type(&type, &type))
-		return (struct type){ CLASS_OTHER, 0, 0 };
+		return (struct type){ SORT_OTHER, 0, 0 };
 	size = MAX(dwarf_bytesize(&type), 0);
 	switch (dwarf_tag(&type)) {
 	case DW_TAG_pointer_type:
@@ -245,12 +245,12 @@ static struct type classify(Dwarf_Die *die, unsigned int word_size)
 				      TM_FIELD_HEX };
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
-		return (struct type){ CLASS_INTEGER, word_size, TM_FIELD_HEX };
+		return (struct type){ SORT_INTEGER, word_size, TM_FIELD_HEX };
 	case DW_TAG_base_type:
 	case DW_TAG_enumeration_type:
 		return classify_number(&type, size);
 	default:
-		return (struct type){ CLASS_OTHER, size, 0 };
+		return (struct type){ SORT_OTHER, size, 0 };
 	}
 }
 
@@ -313,13 +313,13 @@ static void add_argument(struct tm_uprobe *spec, Dwarf_Die *parameter,
 	int told = register_of(parameter, entry, word_size);
 	struct tm_uprobe_value *value;
 
-	if (type.class != CLASS_FLOAT || word_size == 4)
+	if (type.sort != SORT_FLOAT || word_size == 4)
 		passing->word += (type.size + word_size - 1) / word_size;
-	if (type.class == CLASS_OTHER || type.class == CLASS_VOID ||
-	    (type.class == CLASS_FLOAT && ++passing->floats > 8))
+	if (type.sort == SORT_OTHER || type.sort == SORT_VOID ||
+	    (type.sort == SORT_FLOAT && ++passing->floats > 8))
 		passing->sure = false;
-	if (type.class == CLASS_OTHER || type.class == CLASS_VOID ||
-	    type.class == CLASS_FLOAT)
+	if (type.sort == SORT_OTHER || type.sort == SORT_VOID ||
+	    type.sort == SORT_FLOAT)
 		return;
 	if (told >= 0 && type.size <= word_size) {
 		passing->sure &= told == operand.base;
@@ -330,7 +330,7 @@ static void add_argument(struct tm_uprobe *spec, Dwarf_Die *parameter,
 		return;
 	}
 	value = values_add(spec, name_of(parameter, spec), operand, type.flags);
-	if (type.class == CLASS_STRING)
+	if (type.sort == SORT_STRING)
 		value_make_string(value);
 }
 
@@ -346,9 +346,9 @@ static void add_arguments(struct tm_uprobe *spec, Dwarf_Die *function,
 	Dwarf_Die child;
 
 	/* A large result goes through a hidden pointer, and a small class may. */
-	if (result.class == CLASS_OTHER && result.size > 16)
+	if (result.sort == SORT_OTHER && result.size > 16)
 		passing.word = 1;
-	else if (result.class == CLASS_OTHER)
+	else if (result.sort == SORT_OTHER)
 		passing.sure = false;
 	for (int end = dwarf_child(function, &child);
 	     !end && spec->nr_values < TM_MAX_ARGUMENTS;
@@ -366,12 +366,12 @@ static void add_result(struct tm_uprobe *spec, Dwarf_Die *function,
 	struct type type = classify(function, word_size);
 	struct tm_uprobe_value *value;
 
-	if (type.class == CLASS_VOID || type.class == CLASS_FLOAT ||
-	    type.class == CLASS_OTHER)
+	if (type.sort == SORT_VOID || type.sort == SORT_FLOAT ||
+	    type.sort == SORT_OTHER)
 		return;
 	value = values_add(spec, "ret", result_place(word_size, type.size),
 			   type.flags);
-	if (type.class != CLASS_INTEGER)
+	if (type.sort != SORT_INTEGER)
 		value_make_string(value);
 }
 

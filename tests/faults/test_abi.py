@@ -29,6 +29,12 @@ def test_devices_withstand_every_file_operation(bare):
     assert_passes(bare, "abi_files")
 
 
+def test_probes_in_programs_are_checked_and_their_module_unloads(bare):
+    bare.run("modprobe tracemark-probe-uprobe")
+    assert_passes(bare, "abi_uprobes")
+    bare.run("rmmod tracemark-probe-uprobe")
+
+
 def test_everything_needs_cap_sys_admin(bare):
     bare.run("modprobe tracemark-probe-function")
     assert_passes(bare, "abi_permission")
