@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import TOP, read_trace
+from harness import TOP, packages, read_trace
+from harness.host import CACHE, cached, run
 
 AMD64 = pytest.mark.kernel("6.1", "6.12", "newest", "5.10", "rt", "debug")
 BUFFER = "--buffer-size 8M"
@@ -252,25 +253,38 @@ def test_debians_python_tells_its_functions_and_collections(guest, share):
     assert imports[-1] == {"module": "colorsys", "found": 1}
 
 
+def unpack_postgresql(folder):
+    """Installing it would start a server. An empty database is made here too."""
+    (server,) = packages.dependencies("amd64", "postgresql", r"postgresql-\d", "")
+    libraries = packages.dependencies("amd64", server, "lib(?:pq|icu|ldap|xml)", "")
+    packages.unpack(folder, "amd64", [server, *libraries])
+    (initdb,) = folder.glob("usr/lib/postgresql/*/bin/initdb")
+    run(
+        *("unshare", "--map-user=1000", "env"),
+        f"LD_LIBRARY_PATH={folder}/usr/lib/x86_64-linux-gnu",
+        *(initdb, "-NU", "owner", "--no-locale", "--wal-segsize=1", folder / "data"),
+    )
+    run("tar", "-C", folder, "-cf", folder / "data.tar", "data", "--remove-files")
+    run("chmod", "-R", "a+rX", folder)
+
+
 @AMD64
 @pytest.mark.slow
 def test_debians_postgresql_tells_its_queries_and_checkpoints(guest, share):
-    folder = "/usr/lib/postgresql/*/bin"
+    root = cached(CACHE / "postgresql", unpack_postgresql)
+    folder = f"{root}/usr/lib/postgresql/*/bin"
     probes = ("query__start", "transaction__*", "checkpoint__done", "sort__*")
     events = ",".join(f"usdt:{folder}/postgres:postgresql:{name}" for name in probes)
     queries = ["select x from generate_series(1, 9) x order by -x", "checkpoint"]
     (share / "queries").write_text("".join(f"{query}\n" for query in queries))
-    guest.run(
-        f"{folder}/initdb --no-sync --no-locale -D /tmp/database",
-        user="member1",
-        timeout=1800,
-    )
+    guest.run(f"tar -C /tmp -xf {root}/data.tar", user="member1")
     guest.run(f"tracectl create -o trace -e '{events}' --start")
     guest.run(
-        f"{folder}/postgres --single -B 77 -S 123 -D /tmp/database postgres <queries",
+        f"LD_LIBRARY_PATH={root}/usr/lib/x86_64-linux-gnu "
+        f"{folder}/postgres --single -B 77 -S 123 -D /tmp/data postgres <queries",
         user="member1",
     )
-    guest.run("tracectl stop; rm -r /tmp/database")
+    guest.run("tracectl stop; rm -r /tmp/data")
     trace = read_trace(share / "trace")
     texts = trace.values("postgresql:query__start", "query")
     assert [text.strip() for text in texts] == queries
