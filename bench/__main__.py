@@ -82,7 +82,9 @@ def _chosen(suite: str, arguments: argparse.Namespace) -> list[Experiment]:
     # The newest is held against 6.12 alone, which has the fprobes that 6.1 lacks.
     if suite == "newest":
         columns = ("tracemark", floors.COLUMN)
-        offered = [e for e in offered if e.row in events.CASES and e.column in columns]
+        offered = [e for e in offered if e.row in events.CASES]
+        # It can also spare a program's marker its trap, which changes the ranking.
+        offered = [e for e in offered if e.column in columns or e.row == "usdt"]
     elif suite == "6.1":
         offered = [each for each in offered if each.column != floors.COLUMN]
     return [

@@ -303,6 +303,7 @@ def test_bpftrace_reads_our_marker(guest, srv):
     probe = f"usdt:{srv}:tracemark:request_begin"
     program = f'{probe} {{ printf("%d %s\\n", arg0, str(arg1)); }}'
     done = guest.run(
-        f"BPFTRACE_KERNEL_SOURCE= bpftrace -q -e '{program}' -c '{srv} 2'", timeout=900
+        f"BPFTRACE_KERNEL_SOURCE= bpftrace -q -e '{program}' -c '{srv} 3'", timeout=900
     )
-    assert {"1 /odd", "2 /even", "evaluated 2"} <= set(done.stdout.splitlines())
+    # It cannot read the first path, whose page the program has yet to touch.
+    assert {"2 /even", "3 /odd", "evaluated 3"} <= set(done.stdout.splitlines())
