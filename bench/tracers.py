@@ -211,10 +211,16 @@ class Bpftrace:
     """
 
     def record(self, lab: Lab, events: str, condition: str = "") -> Recording:
+        options = f"-c '{LOAD}'"
+        # With -c, it would seek a program's probe in the shell that starts the load.
+        if events.startswith("usdt:"):
+            options = "--unsafe"
+            events += f' BEGIN {{ system("{LOAD}"); }}'
+            events += ' t:sched:sched_process_exit /comm == "bench_load"/ { exit(); }'
         count = lab.run(
             "BPFTRACE_KERNEL_SOURCE= BPFTRACE_PERF_RB_PAGES=2048 "
             "bpftrace -q -B full -o /tmp/bpftrace "
-            f"-e {shlex.quote(events)} -c '{LOAD}'; grep -c '^[0-9]' /tmp/bpftrace"
+            f"-e {shlex.quote(events)} {options}; grep -c '^[0-9]' /tmp/bpftrace"
         )
         return Recording(int(count))
 
