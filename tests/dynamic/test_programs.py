@@ -114,6 +114,17 @@ def test_a_running_process_evaluates_arguments_only_while_traced(guest, share, s
     assert read_trace(share / "trace").values("srv:request_end", "id") == [103, 104]
 
 
+@pytest.mark.kernel("newest")
+def test_the_newest_kernel_runs_a_marker_without_a_trap(guest, share, srv):
+    guest.run(f"mkfifo {srv}.in; tracectl create -o trace -e usdt:{srv}:step --start")
+    job = guest.start(f"exec {srv} lines <>{srv}.in")
+    guest.run(f"printf '\\n\\n' >{srv}.in")
+    job.wait_for_output("served 102 ")
+    assert "uprobes-trampoline" in guest.run("cat /proc/[0-9]*/maps || true").stdout
+    guest.run("tracectl stop")
+    assert read_trace(share / "trace").values("srv:step", "number") == [1, 2, 1, 2]
+
+
 def test_a_program_fires_a_snapshot_through_a_filter(guest, share, srv):
     guest.run(
         f"""
