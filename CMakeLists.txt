@@ -45,7 +45,7 @@ add_layer(trace USES spec host
   PACKAGES babeltrace2 glib-2.0 libdw libelf libkdumpfile libzstd zlib
   LIBRARIES iberty)
 add_layer(analysis USES spec trace PACKAGES glib-2.0)
-add_layer(program USES spec PACKAGES glib-2.0 libdw libelf)
+add_layer(program USES spec trace PACKAGES glib-2.0 libdw libelf)
 add_layer(daemon USES spec host trace program
   PACKAGES glib-2.0 libbpf libtracefs liburcu-bp popt)
 add_layer(cli USES spec host libctl trace analysis program

@@ -3,32 +3,13 @@
  * Opens a program, and reads its symbols and segments. The file is read and never
  * mapped, so that one which shrinks meanwhile gives an error and no SIGBUS.
  */
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "file.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug"
 #define NS_PER_SECOND 1000000000
-
-/* Opening a device or a FIFO could do something, or wait. */
-static int open_regular(const char *path, struct stat *status)
-{
-	int fd;
-
-	if (stat(path, status))
-		return -1;
-	errno = ENOEXEC;
-	if (!S_ISREG(status->st_mode))
-		return -1;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd >= 0)
-		fstat(fd, status);
-	return fd;
-}
 
 static int check_header(struct program_file *file, struct tm_error *error)
 {
@@ -66,16 +47,16 @@ struct program_file *program_file_open(const char *path, struct tm_error *error)
 {
 	struct program_file *file;
 	struct stat status;
-	int fd = open_regular(path, &status);
+	int fd = tm_open_regular(path, NULL);
 
-	if (fd < 0 && errno == ENOEXEC)
+	if (fd < 0 && !stat(path, &status) && !S_ISREG(status.st_mode))
 		tm_fail(error, ENOEXEC,
 			"%s is not a file; name a program or a library", path);
 	else if (fd < 0)
 		tm_fail_errno(error, "cannot read %s", path);
 	if (fd < 0)
 		return NULL;
-	elf_version(EV_CURRENT);
+	fstat(fd, &status);
 	file = g_new0(struct program_file, 1);
 	file->path = g_strdup(path);
 	file->fd = fd;
@@ -85,23 +66,17 @@ struct program_file *program_file_open(const char *path, struct tm_error *error)
 		(uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND +
 			status.st_mtim.tv_nsec
 	};
-	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	file->elf = tm_elf_read(fd);
 	if (check_header(file, error))
 		g_clear_pointer(&file, program_file_close);
 	return file;
 }
 
-static void close_debug(struct program_file *file)
-{
-	g_clear_pointer(&file->debug, elf_end);
-	if (file->debug_fd >= 0)
-		close(file->debug_fd);
-	file->debug_fd = -1;
-}
-
 void program_file_close(struct program_file *file)
 {
-	close_debug(file);
+	elf_end(file->debug);
+	if (file->debug_fd >= 0)
+		close(file->debug_fd);
 	elf_end(file->elf);
 	close(file->fd);
 	g_clear_pointer(&file->symbols, g_array_unref);
@@ -110,78 +85,18 @@ void program_file_close(struct program_file *file)
 	g_free(file);
 }
 
-Elf_Scn *program_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	Elf_Scn *section = NULL;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((section = elf_nextscn(elf, section)))
-		if (gelf_getshdr(section, header) &&
-		    !g_strcmp0(elf_strptr(elf, names, header->sh_name), name))
-			return section;
-	return NULL;
-}
-
-/* In hex; "" if it has none */
-static char *build_id(Elf *elf)
-{
-	GString *text = g_string_new(NULL);
-	const void *id;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
-
-	for (ssize_t i = 0; i < size; i++)
-		g_string_append_printf(text, "%02x", ((const uint8_t *)id)[i]);
-	return g_string_free(text, FALSE);
-}
-
-/* Takes over the path. The symbols of another build would misplace probes. */
-static bool try_debug(struct program_file *file, const char *id, char *path)
-{
-	g_autofree char *its_id = NULL;
-	struct stat status;
-
-	file->debug_fd = open_regular(path, &status);
-	g_free(path);
-	if (file->debug_fd < 0)
-		return false;
-	file->debug = elf_begin(file->debug_fd, ELF_C_READ, NULL);
-	its_id = build_id(file->debug);
-	if (strcmp(id, its_id) != 0)
-		close_debug(file);
-	return file->debug;
-}
-
 static void find_debug(struct program_file *file)
 {
-	g_autofree char *id = build_id(file->elf);
 	g_autofree char *real = realpath(file->path, NULL);
-	g_autofree char *folder = g_path_get_dirname(real ?: file->path);
-	const char *const places[][2] = { { "", "" },
-					  { "", ".debug/" },
-					  { DEBUG_FOLDER, "" } };
-	GElf_Word crc;
-	const char *link = dwelf_elf_gnu_debuglink(file->elf, &crc);
 
-	if (!*id || try_debug(file, id,
-			      g_strdup_printf(DEBUG_FOLDER
-					      "/.build-id/%.2s/%s.debug",
-					      id, id + 2)))
-		return;
-	for (size_t i = 0; link && i < G_N_ELEMENTS(places); i++)
-		if (try_debug(file, id,
-			      g_strconcat(places[i][0], folder, "/",
-					  places[i][1], link, NULL)))
-			return;
+	file->debug_fd = tm_elf_find_debug(file->elf, real ?: file->path,
+					   tm_open_regular, NULL);
+	file->debug = tm_elf_read(file->debug_fd);
 }
 
 Elf *program_file_debug(struct program_file *file)
 {
-	GElf_Shdr header;
-
-	if (!file->sought_debug &&
-	    !program_section(file->elf, ".debug_info", &header))
+	if (!file->sought_debug && !tm_elf_section(file->elf, ".debug_info"))
 		find_debug(file);
 	file->sought_debug = true;
 	return file->debug ?: file->elf;
@@ -230,9 +145,10 @@ static int by_address(const void *a, const void *b)
 
 	if (x->address != y->address)
 		return x->address < y->address ? -1 : 1;
-	return (int)strspn(x->name, "_") - (int)strspn(y->name, "_") ?:
-	       (int)strlen(x->name) - (int)strlen(y->name)	     ?:
-								       strcmp(x->name, y->name);
+	if (strspn(x->name, "_") != strspn(y->name, "_"))
+		return (int)strspn(x->name, "_") - (int)strspn(y->name, "_");
+	return (int)strlen(x->name) - (int)strlen(y->name) ?:
+		       strcmp(x->name, y->name);
 }
 
 const GArray *program_file_symbols(struct program_file *file)

@@ -3,11 +3,9 @@
 #ifndef TM_PROGRAM_FILE_H
 #define TM_PROGRAM_FILE_H
 
-#include <gelf.h>
-#include <glib.h>
-#include <stdbool.h>
 #include <tracemark/uprobe.h>
 
+#include "code/elf.h"
 #include "error.h"
 
 struct program_symbol {
@@ -34,9 +32,6 @@ struct program_file {
 struct program_file *program_file_open(const char *path,
 				       struct tm_error *error);
 void program_file_close(struct program_file *file);
-
-/* NULL if there is none of that name */
-Elf_Scn *program_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 /* The file that has the debug information, which may be none: this, or another */
 Elf *program_file_debug(struct program_file *file);

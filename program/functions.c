@@ -123,25 +123,23 @@ static char *match(struct search *search, const struct program_symbol *symbol)
 	/* The unlikely part of a function is jumped to, and never called. */
 	if (symbol->type == STT_OBJECT || strstr(symbol->name, ".cold"))
 		return NULL;
-	if (plain && !fnmatch(wanted, plain, 0))
+	plain = tm_demangle(symbol->name);
+	if (!fnmatch(wanted, plain, 0))
 		return g_steal_pointer(&plain);
 	if (!fnmatch(wanted, symbol->name, 0))
 		return g_strdup(symbol->name);
 	if (!search->found)
-		tm_suggest(&search->near, plain ?: symbol->name,
-			   plain ?: symbol->name);
+		tm_suggest(&search->near, plain, plain);
 	return NULL;
 }
 
 int functions_search(struct search *search, struct tm_error *error)
 {
 	const GArray *symbols = program_file_symbols(search->file);
-	GElf_Shdr header;
 	struct walk walk = {
 		.search = search,
 		.at_return = search->word->kind == TM_PROGRAM_URETPROBE,
-		.is_go = program_section(search->file->elf, ".go.buildinfo",
-					 &header),
+		.is_go = tm_elf_section(search->file->elf, ".go.buildinfo"),
 	};
 	const struct program_symbol *last = NULL;
 	int ret = 0;

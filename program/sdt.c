@@ -105,9 +105,7 @@ static bool read_notes(struct notes *notes, const char *name, const char *owner,
 		       void (*take)(struct notes *notes, unsigned int type,
 				    struct cursor *cursor))
 {
-	GElf_Shdr header;
-	Elf_Scn *section =
-		program_section(notes->search->file->elf, name, &header);
+	Elf_Scn *section = tm_elf_section(notes->search->file->elf, name);
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
 	size_t at = 0, owner_at, content_at;
 	GElf_Nhdr note;
@@ -281,7 +279,7 @@ static int offer(struct search *search, struct probe *probe, const char *target,
 
 	/* A tool such as prelink may have moved the file since the note was made. */
 	if (probe->base &&
-	    program_section(search->file->elf, ".stapsdt.base", &base)) {
+	    gelf_getshdr(tm_elf_section(search->file->elf, ".stapsdt.base"), &base)) {
 		probe->address += base.sh_addr - probe->base;
 		if (probe->semaphore)
 			probe->semaphore += base.sh_addr - probe->base;

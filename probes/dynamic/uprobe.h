@@ -15,6 +15,7 @@ struct site {
 	unsigned int max_size; /* of its payload */
 	bool has_strings;
 	struct hook *hook; /* or NULL; changed under the core's mutex */
+	atomic_t retiring; /* earlier hooks that are still registered */
 	atomic_t missed;
 	struct list_head list;
 	char name[TM_EVENT_NAME_SIZE];

@@ -6,12 +6,18 @@
  * An offset is right only for the file that it was read from. In any other, the
  * breakpoint could land inside an instruction and corrupt the program.
  */
+#include <linux/delay.h>
 #include <linux/fs.h>
 #include <linux/namei.h>
 #include <linux/slab.h>
 #include <linux/uprobes.h>
 
 #include "uprobe.h"
+
+#define PATIENCE (10 * HZ)
+
+/* When a hook last began or finished retiring, in jiffies */
+static unsigned long progress;
 
 /* One registration with the kernel */
 struct hook {
@@ -115,7 +121,7 @@ static int find_file(const struct tm_uprobe *spec, struct path *path)
 	if (err)
 		return err;
 	err = vfs_getattr(path, &stat, STATX_BASIC_STATS,
-			  AT_STATX_SYNC_AS_STAT);
+			  AT_STATX_DONT_SYNC);
 	if (!err && (!S_ISREG(stat.mode) || spec->offset >= stat.size ||
 		     spec->semaphore >= stat.size))
 		err = -EINVAL;
@@ -137,11 +143,28 @@ int site_check_file(const struct site *site)
 	return err;
 }
 
+/*
+ * A hit that waits for a page of a hung mount keeps its hook from retiring, and on
+ * older kernels a new one from registering. The core's mutex must not wait for that.
+ */
+static int await_retirement(struct site *site)
+{
+	while (atomic_read(&site->retiring)) {
+		if (time_after(jiffies, READ_ONCE(progress) + PATIENCE))
+			return -EBUSY;
+		msleep(20);
+	}
+	return 0;
+}
+
 int site_hook(struct site *site)
 {
-	struct hook *hook = kzalloc(sizeof(*hook), GFP_KERNEL);
-	int err;
+	int err = await_retirement(site);
+	struct hook *hook;
 
+	if (err)
+		return err;
+	hook = kzalloc(sizeof(*hook), GFP_KERNEL);
 	if (!hook)
 		return -ENOMEM;
 	err = find_file(&site->spec, &hook->path);
@@ -177,8 +200,11 @@ static void free_retired(struct work_struct *work)
 	struct llist_node *all = llist_del_all(&retired_hooks);
 	struct hook *hook, *next;
 
-	llist_for_each_entry(hook, all, node)
+	llist_for_each_entry(hook, all, node) {
 		unregister_hook(hook);
+		WRITE_ONCE(progress, jiffies);
+		atomic_dec(&hook->site->retiring);
+	}
 	uprobe_unregister_sync();
 	llist_for_each_entry_safe(hook, next, all, node) {
 		path_put(&hook->path);
@@ -191,6 +217,8 @@ static DECLARE_WORK(retire_work, free_retired);
 void site_unhook(struct site *site)
 {
 	WRITE_ONCE(site->hook->retired, true);
+	WRITE_ONCE(progress, jiffies);
+	atomic_inc(&site->retiring);
 	llist_add(&site->hook->node, &retired_hooks);
 	WRITE_ONCE(site->hook, NULL);
 	queue_work(system_dfl_wq, &retire_work);

@@ -135,7 +135,7 @@ def test_cpp_functions_go_by_their_plain_names(listed, tmp_path):
     source = "namespace shop { struct Cart { int add(long n); }; }\n"
     source += "int shop::Cart::add(long n) { return n; }"
     build(tmp_path, "g++ -g -shared -fPIC", source)
-    for symbol in ("_ZN4shop4Cart3addEl",):
+    for symbol in "shop::Cart::add", "_ZN4shop4Cart3addEl":
         assert listed(f"uprobe:{tmp_path}/app:{symbol}") == {symbol: "u64 this, s64 n"}
 
 
