@@ -19,7 +19,8 @@
 
 struct open {
 	struct tma_span span;
-	const char *field; /* the name of its first, which is interned; or NULL */
+	const char
+		*field; /* the name of its first, which is interned; or NULL */
 	int pid;
 	char *key; /* the span's name, a newline, and FIELD=VALUE; or NULL */
 	GList by_age, by_key, by_task;
@@ -278,8 +279,8 @@ void tma_marked_track(struct host *host, struct tma_event *event)
 const struct tma_span *tma_task_marked(const struct tma_task *public)
 {
 	const struct task *task = task_of(public);
-	const struct open *open = task->marked.tail ? task->marked.tail->data :
-						      NULL;
+	const struct open *open =
+		task->marked.tail ? task->marked.tail->data : NULL;
 
 	return open && task_saw(task, ASPECT_MARKERS, open->span.begin_ns) ?
 		       &open->span :

@@ -124,7 +124,8 @@ int cmd_list(int argc, const char **argv)
 		{ "json", 0, POPT_ARG_NONE, &json, 0, "print JSON", NULL },
 		POPT_TABLEEND
 	};
-	const char *pattern = cli_join(cli_parse(argc, argv, table, 0, INT_MAX));
+	const char *pattern =
+		cli_join(cli_parse(argc, argv, table, 0, INT_MAX));
 
 	if (module && program)
 		return cli_usage("give --module or --program, not both");

@@ -49,8 +49,7 @@ static int add_pattern(struct listing *listing, const char *pattern,
 
 	tm_object_set_text(request, "pattern", pattern);
 	tm_programs_anchor(request);
-	ret = tm_program_word_parse(&word, tm_object_text(request, "pattern"),
-				    error) ?:
+	ret = tm_program_word_parse(&word, tm_object_text(request, "pattern"), error) ?:
 		      program_visit(&word, &visitor, error);
 	json_object_put(request);
 	return ret;

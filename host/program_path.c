@@ -91,8 +91,7 @@ static char *find_library_in(const char *folder, const char *name)
 	const char *best = NULL;
 	glob_t found = { 0 };
 
-	if (asprintf(&pattern, "%s/{,lib}%s{,.so}{,.[0-9]*}", folder, name) <
-	    0)
+	if (asprintf(&pattern, "%s/{,lib}%s{,.so}{,.[0-9]*}", folder, name) < 0)
 		return NULL;
 	glob(pattern, GLOB_BRACE, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
@@ -145,8 +144,8 @@ char *tm_program_find(const char *name)
 static void put_file(FILE *out, const char *typed)
 {
 	bool bare = !strchr(typed, '/');
-	char *path = bare && strpbrk(typed, "*?[") ? NULL :
-						     tm_program_find(typed);
+	char *path =
+		bare && strpbrk(typed, "*?[") ? NULL : tm_program_find(typed);
 	size_t kept = 0, length = path ? strlen(path) : 0;
 	char *escaped = NULL;
 

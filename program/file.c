@@ -19,10 +19,9 @@ static int check_header(struct program_file *file, struct tm_error *error)
 
 	program_file_read(file, 0, start, sizeof(start));
 	if (!memcmp(start, "#!", sizeof(start)))
-		return tm_fail(
-			error, ENOEXEC,
-			"%s is a script; name the program that runs it",
-			file->path);
+		return tm_fail(error, ENOEXEC,
+			       "%s is a script; name the program that runs it",
+			       file->path);
 	if (!gelf_getehdr(file->elf, &header) ||
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return tm_fail(
@@ -32,9 +31,10 @@ static int check_header(struct program_file *file, struct tm_error *error)
 	file->word_size = gelf_getclass(file->elf) == ELFCLASS64 ? 8 : 4;
 	file->entry = header.e_entry;
 	if (header.e_machine != (file->word_size == 8 ? EM_X86_64 : EM_386))
-		return tm_fail(error, ENOEXEC,
-			       "%s is for another kind of CPU; name one for x86",
-			       file->path);
+		return tm_fail(
+			error, ENOEXEC,
+			"%s is for another kind of CPU; name one for x86",
+			file->path);
 	/* libelf takes a table of sections that is cut off for an empty one. */
 	if (elf_getshdrnum(file->elf, &count) || (header.e_shoff && !count))
 		return tm_fail(error, EBADMSG,
@@ -61,11 +61,11 @@ struct program_file *program_file_open(const char *path, struct tm_error *error)
 	file->path = g_strdup(path);
 	file->fd = fd;
 	file->debug_fd = -1;
-	file->version = (struct tm_file_version){
-		status.st_ino, status.st_size,
-		(uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND +
-			status.st_mtim.tv_nsec
-	};
+	file->version =
+		(struct tm_file_version){ status.st_ino, status.st_size,
+					  (uint64_t)status.st_mtim.tv_sec *
+							  NS_PER_SECOND +
+						  status.st_mtim.tv_nsec };
 	file->elf = tm_elf_read(fd);
 	if (check_header(file, error))
 		g_clear_pointer(&file, program_file_close);
@@ -155,7 +155,8 @@ const GArray *program_file_symbols(struct program_file *file)
 {
 	if (file->symbols)
 		return file->symbols;
-	file->symbols = g_array_new(FALSE, FALSE, sizeof(struct program_symbol));
+	file->symbols =
+		g_array_new(FALSE, FALSE, sizeof(struct program_symbol));
 	file->names = g_string_chunk_new(1 << 16);
 	file->stripped = true;
 	read_symbols(file, file->elf);

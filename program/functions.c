@@ -36,16 +36,18 @@ static void add_words(const struct walk *walk, struct tm_uprobe *spec)
 		return;
 	}
 	for (unsigned int i = 0; i < count; i++) {
-		unsigned int size = MAX(word_size, typings->items[i].field.size);
+		unsigned int size =
+			MAX(word_size, typings->items[i].field.size);
 		struct tm_operand operand =
 			argument_place(word_size, word, size);
 
 		if (walk->is_go && word_size == 8) {
 			if (i == G_N_ELEMENTS(go_registers))
 				break;
-			operand = (struct tm_operand){ .base = go_registers[i],
-						       .index = TM_REGISTER_NONE,
-						       .size = size };
+			operand =
+				(struct tm_operand){ .base = go_registers[i],
+						     .index = TM_REGISTER_NONE,
+						     .size = size };
 		}
 		values_add(spec, NULL, operand, TM_FIELD_HEX);
 		word += size / word_size;
@@ -56,8 +58,8 @@ static void add_words(const struct walk *walk, struct tm_uprobe *spec)
 static bool needs_its_return(const char *name)
 {
 	static const char *const names[] = {
-		"setjmp", "sigsetjmp", "vfork",	  "getcontext", "swapcontext",
-		"dlsym",  "dlvsym",    "dlopen",  "dlmopen",	NULL,
+		"setjmp", "sigsetjmp", "vfork",	 "getcontext", "swapcontext",
+		"dlsym",  "dlvsym",    "dlopen", "dlmopen",    NULL,
 	};
 
 	return g_strv_contains(names, name + strspn(name, "_"));

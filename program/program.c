@@ -24,9 +24,10 @@ static int explain(const struct search *search, struct tm_error *error)
 			", and is stripped; install its debug symbols, or choose from 'tracectl list --program %s'",
 			file->path);
 	else
-		tm_error_append(error,
-				"; 'tracectl list --program %s' shows what it has",
-				file->path);
+		tm_error_append(
+			error,
+			"; 'tracectl list --program %s' shows what it has",
+			file->path);
 	return -ENOENT;
 }
 
@@ -44,7 +45,8 @@ static int visit_file(const struct tm_program_word *word,
 	ret = word->kind == TM_PROGRAM_USDT ? sdt_search(&search, error) :
 					      functions_search(&search, error);
 	if (!ret && search.refused && (search.found || visitor->may_be_none))
-		search_tell(&search, "left out %u of %u, since for example %.*s",
+		search_tell(&search,
+			    "left out %u of %u, since for example %.*s",
 			    search.refused, search.refused + search.found,
 			    (int)search.refusal.cause_length,
 			    search.refusal.message);
@@ -94,9 +96,10 @@ int program_visit(const struct tm_program_word *word,
 			"'%s' is no command on PATH, library or file here; give its path",
 			word->file);
 	if (strlen(path) >= TM_EVENT_NAME_SIZE)
-		return tm_fail(error, ENAMETOOLONG,
-			       "the path %.40s... is too long; use a link to it",
-			       path);
+		return tm_fail(
+			error, ENAMETOOLONG,
+			"the path %.40s... is too long; use a link to it",
+			path);
 	ret = strpbrk(word->file, "*?[") ?
 		      visit_files(word, visitor, path, error) :
 		      visit_file(word, visitor, path, word->file, error);

@@ -92,10 +92,14 @@ static int find_range(const void *address, const void *item)
 static bool is_c_family(Dwarf_Die *unit)
 {
 	static const int languages[] = {
-		DW_LANG_C89,	     DW_LANG_C,
-		DW_LANG_C99,	     DW_LANG_C11,
-		DW_LANG_C_plus_plus, DW_LANG_C_plus_plus_03,
-		DW_LANG_C_plus_plus_11, DW_LANG_C_plus_plus_14,
+		DW_LANG_C89,
+		DW_LANG_C,
+		DW_LANG_C99,
+		DW_LANG_C11,
+		DW_LANG_C_plus_plus,
+		DW_LANG_C_plus_plus_03,
+		DW_LANG_C_plus_plus_11,
+		DW_LANG_C_plus_plus_14,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(languages); i++)
@@ -165,11 +169,10 @@ static Dwarf_Die *find_function(struct prototypes *prototypes,
 				Dwarf_Addr address)
 {
 	const GArray *ranges = prototypes->ranges;
-	struct range *range = ranges->len ?
-				      bsearch(&address, ranges->data,
-					      ranges->len, sizeof(*range),
-					      find_range) :
-				      NULL;
+	struct range *range =
+		ranges->len ? bsearch(&address, ranges->data, ranges->len,
+				      sizeof(*range), find_range) :
+			      NULL;
 
 	if (range && g_hash_table_add(prototypes->indexed, range->unit.addr))
 		dwarf_getfuncs(&range->unit, index_function,
@@ -259,8 +262,9 @@ static int register_of(Dwarf_Die *parameter, Dwarf_Addr entry,
 		       unsigned int word_size)
 {
 	/* On x86_64, DWARF numbers the first eight in an order of its own. */
-	static const __u8 renumbered[] = { REGISTER_AX, REGISTER_DX, REGISTER_CX,
-					   REGISTER_BX, REGISTER_SI, REGISTER_DI,
+	static const __u8 renumbered[] = { REGISTER_AX, REGISTER_DX,
+					   REGISTER_CX, REGISTER_BX,
+					   REGISTER_SI, REGISTER_DI,
 					   REGISTER_BP, REGISTER_SP };
 	Dwarf_Attribute location;
 	unsigned int number;
@@ -382,10 +386,11 @@ bool prototypes_describe(struct prototypes *prototypes, uint64_t address,
 	Dwarf_Die child;
 
 	/* With -g1, every function looks like void f(). */
-	if (!function || (!dwarf_hasattr_integrate(function, DW_AT_prototyped) &&
-			  !dwarf_hasattr_integrate(function, DW_AT_type) &&
-			  (dwarf_child(function, &child) ||
-			   dwarf_tag(&child) != DW_TAG_formal_parameter)))
+	if (!function ||
+	    (!dwarf_hasattr_integrate(function, DW_AT_prototyped) &&
+	     !dwarf_hasattr_integrate(function, DW_AT_type) &&
+	     (dwarf_child(function, &child) ||
+	      dwarf_tag(&child) != DW_TAG_formal_parameter)))
 		return false;
 	if (spec->flags & TM_UPROBE_RETURN)
 		add_result(spec, function, prototypes->word_size);

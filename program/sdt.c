@@ -241,9 +241,10 @@ static void describe(struct search *search, const struct probe *probe,
 	else
 		apply_known(spec, probe, search->file->word_size);
 	if (fault)
-		search_tell(search,
-			    "%s is recorded as plain numbers, since of its format %s",
-			    target, fault);
+		search_tell(
+			search,
+			"%s is recorded as plain numbers, since of its format %s",
+			target, fault);
 	for (unsigned int i = 0; i < spec->nr_values; i++)
 		if (!unused[i])
 			spec->values[kept++] = spec->values[i];
@@ -279,7 +280,8 @@ static int offer(struct search *search, struct probe *probe, const char *target,
 
 	/* A tool such as prelink may have moved the file since the note was made. */
 	if (probe->base &&
-	    gelf_getshdr(tm_elf_section(search->file->elf, ".stapsdt.base"), &base)) {
+	    gelf_getshdr(tm_elf_section(search->file->elf, ".stapsdt.base"),
+			 &base)) {
 		probe->address += base.sh_addr - probe->base;
 		if (probe->semaphore)
 			probe->semaphore += base.sh_addr - probe->base;
@@ -309,9 +311,9 @@ static int offer_all(struct search *search, GArray *probes,
 	for (guint i = 0; !ret && i < probes->len; i++) {
 		struct probe *probe = &g_array_index(probes, struct probe, i);
 		bool own = !strcmp(probe->provider, TRACEMARK_DEFAULT_PROVIDER);
-		g_autofree char *target = g_strconcat(
-			own ? own_name : probe->provider, ":", probe->name,
-			NULL);
+		g_autofree char *target =
+			g_strconcat(own ? own_name : probe->provider, ":",
+				    probe->name, NULL);
 
 		if (fnmatch(wanted, target, 0))
 			tm_suggest(&search->near, probe->name, target);

@@ -35,7 +35,8 @@ void value_make_string(struct tm_uprobe_value *value)
 	value->max_length = TM_MAX_TEXT - 1;
 }
 
-static void retype(struct tm_uprobe_value *value, const struct tm_typing *typing)
+static void retype(struct tm_uprobe_value *value,
+		   const struct tm_typing *typing)
 {
 	if (*typing->name)
 		memcpy(value->name, typing->name, sizeof(value->name));

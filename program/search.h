@@ -37,8 +37,8 @@ int search_offer(struct search *search, struct program_site *site,
 /* For a target that matches, and cannot be probed */
 __printf(3, 4) void search_refuse(struct search *search, const char *target,
 				  const char *format, ...);
-__printf(2, 3) void search_tell(const struct search *search,
-				const char *format, ...);
+__printf(2, 3) void search_tell(const struct search *search, const char *format,
+				...);
 /* Changes the names and types of as many values as there are of both. */
 void values_retype(struct tm_uprobe *spec, const struct tm_typings *typings);
 /* Appends an integer, which is named after its place if @name is NULL. */

@@ -193,9 +193,9 @@ static void expand_static(struct tm_pattern *pattern, const char *word)
  */
 static int expand_program(struct tm_pattern *pattern, struct tm_error *error)
 {
-	static const char *const shapes[][2] = {
-		{ "*/", "" }, { "*/", ".so*" }, { "*/lib", ".so*" }
-	};
+	static const char *const shapes[][2] = { { "*/", "" },
+						 { "*/", ".so*" },
+						 { "*/lib", ".so*" } };
 	struct tm_program_word word;
 	int ret = tm_program_word_parse(&word, pattern->text, error);
 	const char *kind = tm_program_kinds[word.kind];
@@ -286,8 +286,8 @@ static int add_word(struct tm_patterns *patterns, const char *word,
 	/* "Nothing" takes in what "everything" leaves out. */
 	if (exclude && pattern->sources == STATIC_SOURCES &&
 	    !strcmp(pattern->globs[0], "*"))
-		pattern->sources |= SOURCE(KPROBE) | SOURCE(FUNCTION) |
-				    SOURCE(UPROBE);
+		pattern->sources |=
+			SOURCE(KPROBE) | SOURCE(FUNCTION) | SOURCE(UPROBE);
 	return ret;
 }
 

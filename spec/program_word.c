@@ -16,7 +16,8 @@ static int kind_of(const char *word)
 {
 	size_t length = strcspn(word, ":");
 
-	for (size_t i = 0; word[length] && i < ARRAY_SIZE(tm_program_kinds); i++)
+	for (size_t i = 0; word[length] && i < ARRAY_SIZE(tm_program_kinds);
+	     i++)
 		if (length == strlen(tm_program_kinds[i]) &&
 		    !strncasecmp(word, tm_program_kinds[i], length))
 			return (int)i;
@@ -35,8 +36,8 @@ static bool parse_type(const char *text, struct tm_field *field)
 
 	if (!strcmp(text, "str") || !strcmp(text, "string") ||
 	    !strcmp(text, "ustring")) {
-		*field = (struct tm_field){ .kind = TM_FIELD_STRING,
-					    .size = 1 };
+		*field =
+			(struct tm_field){ .kind = TM_FIELD_STRING, .size = 1 };
 		return true;
 	}
 	if (!*text || !strchr("usx", *text))
@@ -47,8 +48,8 @@ static bool parse_type(const char *text, struct tm_field *field)
 		*field = (struct tm_field){ .kind = TM_FIELD_INT,
 					    .size = 1 << i };
 		if (*text != 'u')
-			field->flags = *text == 's' ? TM_FIELD_SIGNED :
-						      TM_FIELD_HEX;
+			field->flags =
+				*text == 's' ? TM_FIELD_SIGNED : TM_FIELD_HEX;
 		return true;
 	}
 	return false;
@@ -105,7 +106,9 @@ static void set_probe(char *target, const char *typed)
 {
 	const char *name = strrchr(typed, ':');
 	char *end = target + TM_EVENT_NAME_SIZE - 4;
-	char *to = stpcpy(target, name && name > typed ? "" : name ? "*" : "*:");
+	char *to = stpcpy(target, name && name > typed ? "" :
+				  name		       ? "*" :
+							 "*:");
 
 	for (const char *c = typed; *c && to < end; c++) {
 		if (*c == '-' && (!name || c > name) && !strchr(typed, '['))

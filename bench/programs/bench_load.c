@@ -212,18 +212,12 @@ static const struct workload {
 	/* It has priority on its CPU, and is timed; others count busy time. */
 	bool alone;
 } workloads[] = {
-	{ "getuid", run_getuid, 0, true },
-	{ "signal", run_signal, 0, true },
-	{ "switch", run_switch, 0, true },
-	{ "loop", run_loop, 1, true },
-	{ "steady", run_steady, 2, true },
-	{ "paced", run_paced, 1, false },
-	{ "command", run_command, 1, false },
-	{ "mark", run_mark, 0, true },
-	{ "open", run_open, 0, true },
-	{ "tcp", run_tcp, 0, true },
-	{ "store", run_store, 0, true },
-	{ NULL, NULL, 0, false },
+	{ "getuid", run_getuid, 0, true },    { "signal", run_signal, 0, true },
+	{ "switch", run_switch, 0, true },    { "loop", run_loop, 1, true },
+	{ "steady", run_steady, 2, true },    { "paced", run_paced, 1, false },
+	{ "command", run_command, 1, false }, { "mark", run_mark, 0, true },
+	{ "open", run_open, 0, true },	      { "tcp", run_tcp, 0, true },
+	{ "store", run_store, 0, true },      { NULL, NULL, 0, false },
 };
 
 /* The time that all CPUs have spent on tasks other than the idle one */

@@ -42,7 +42,8 @@ static struct cpu_rows *get_rows(struct drawing *drawing,
 	if (cpu >= cpus->len)
 		g_array_set_size(cpus, cpu + 1);
 	rows = &g_array_index(cpus, struct cpu_rows, cpu);
-	for (int i = rows->tracks[0] ? NR_CPU_TRACKS : 0; i < NR_CPU_TRACKS; i++)
+	for (int i = rows->tracks[0] ? NR_CPU_TRACKS : 0; i < NR_CPU_TRACKS;
+	     i++)
 		rows->tracks[i] =
 			timeline_add_row(drawing->timeline, index, cpu, i);
 	return rows;
@@ -96,7 +97,8 @@ static struct span_rows *get_span_rows(struct drawing *drawing,
 	GArray *all = drawing->spans;
 
 	for (guint i = 0; i < all->len; i++) {
-		struct span_rows *rows = &g_array_index(all, struct span_rows, i);
+		struct span_rows *rows =
+			&g_array_index(all, struct span_rows, i);
 
 		if (rows->host == fresh.host &&
 		    (!rows->name || rows->name == span->marked.name))

@@ -22,7 +22,8 @@ GHashTable *spans_new(void)
 
 void spans_add(GHashTable *spans, const struct tma_span *span)
 {
-	struct span_stats *stats = g_hash_table_lookup(spans, span->marked.name);
+	struct span_stats *stats =
+		g_hash_table_lookup(spans, span->marked.name);
 	int64_t ns = tma_span_ns(span);
 
 	if (!stats) {

@@ -52,13 +52,15 @@ struct tm_file_version {
 	__aligned_u64 mtime_ns;
 };
 
-#define TM_UPROBE_RETURN 0x1 /* fires when the function that begins here returns */
+#define TM_UPROBE_RETURN \
+	0x1 /* fires when the function that begins here returns */
 
 struct tm_uprobe {
 	char path[TM_EVENT_NAME_SIZE]; /* absolute */
 	struct tm_file_version version;
 	__aligned_u64 offset; /* of the instruction, in the file */
-	__aligned_u64 semaphore; /* the offset of a __u16 that counts users; or 0 */
+	__aligned_u64
+		semaphore; /* the offset of a __u16 that counts users; or 0 */
 	__u32 flags; /* TM_UPROBE_* */
 	__u32 nr_values;
 	struct tm_uprobe_value values[TM_MAX_ARGUMENTS];

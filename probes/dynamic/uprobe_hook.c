@@ -120,8 +120,7 @@ static int find_file(const struct tm_uprobe *spec, struct path *path)
 
 	if (err)
 		return err;
-	err = vfs_getattr(path, &stat, STATX_BASIC_STATS,
-			  AT_STATX_DONT_SYNC);
+	err = vfs_getattr(path, &stat, STATX_BASIC_STATS, AT_STATX_DONT_SYNC);
 	if (!err && (!S_ISREG(stat.mode) || spec->offset >= stat.size ||
 		     spec->semaphore >= stat.size))
 		err = -EINVAL;
@@ -200,7 +199,8 @@ static void free_retired(struct work_struct *work)
 	struct llist_node *all = llist_del_all(&retired_hooks);
 	struct hook *hook, *next;
 
-	llist_for_each_entry(hook, all, node) {
+	llist_for_each_entry(hook, all, node)
+	{
 		unregister_hook(hook);
 		WRITE_ONCE(progress, jiffies);
 		atomic_dec(&hook->site->retiring);

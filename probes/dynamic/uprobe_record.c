@@ -180,9 +180,8 @@ static __always_inline bool fetch(const struct site *site, struct pt_regs *regs,
 			/* A negative one is no limit, as in printf. */
 			limit = hit->numbers[i];
 		} else if (value->kind == TM_FIELD_STRING) {
-			hit->lengths[i] =
-				measure(hit->numbers[i],
-					min(limit, value->max_length));
+			hit->lengths[i] = measure(
+				hit->numbers[i], min(limit, value->max_length));
 			limit = UINT_MAX;
 		}
 	}

@@ -213,9 +213,10 @@ def test_lockdown_forbids_them(boot):
         echo confidentiality >/sys/kernel/security/lockdown
         """
     )
-    assert "lockdown" in guest.run(
-        "tracectl enable usdt:marked_server:bare", check=False
-    ).stderr
+    assert (
+        "lockdown"
+        in guest.run("tracectl enable usdt:marked_server:bare", check=False).stderr
+    )
 
 
 @AMD64
