@@ -19,8 +19,7 @@
 
 struct open {
 	struct tma_span span;
-	const char
-		*field; /* the name of its first, which is interned; or NULL */
+	const char *field; /* its first one's interned name; or NULL */
 	int pid;
 	char *key; /* the span's name, a newline, and FIELD=VALUE; or NULL */
 	GList by_age, by_key, by_task;

@@ -101,10 +101,10 @@ static bool parse_sum(struct program_file *file, const char **at, uint64_t *sum,
 			number = g_ascii_strtoull(term, &end, 0);
 			if (*end)
 				return false;
-		} else if (!*term || minus || *has_symbol ||
-			   !find_symbol(file, term, &number)) {
-			return false;
 		} else {
+			if (!*term || minus || *has_symbol ||
+			    !find_symbol(file, term, &number))
+				return false;
 			*has_symbol = true;
 		}
 		*sum += minus ? -number : number;

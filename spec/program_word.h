@@ -41,8 +41,8 @@ struct tm_typings {
 struct tm_program_word {
 	enum tm_program_kind kind;
 	char file[TM_EVENT_NAME_SIZE];
-	char target
-		[TM_EVENT_NAME_SIZE]; /* a glob for SYMBOL or PROVIDER:NAME */
+	/* A glob for SYMBOL or PROVIDER:NAME */
+	char target[TM_EVENT_NAME_SIZE];
 	char types[TM_EVENT_NAME_SIZE]; /* with their braces; or "" */
 	struct tm_typings typings;
 };

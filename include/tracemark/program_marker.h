@@ -35,7 +35,7 @@
 		    __TRACEMARK_TEXT(__COUNTER__), __VA_ARGS__)
 #define MARK_GENERIC MARK
 
-static __inline__ __attribute__((__format__(__printf__, 1, 2), __unused__))
+static inline __attribute__((__format__(__printf__, 1, 2), __unused__))
 void __tracemark_check(const char *__format __attribute__((__unused__)), ...)
 {
 }

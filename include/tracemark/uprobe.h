@@ -59,8 +59,8 @@ struct tm_uprobe {
 	char path[TM_EVENT_NAME_SIZE]; /* absolute */
 	struct tm_file_version version;
 	__aligned_u64 offset; /* of the instruction, in the file */
-	__aligned_u64
-		semaphore; /* the offset of a __u16 that counts users; or 0 */
+	/* The offset of a __u16 that counts the probe's users; or 0 */
+	__aligned_u64 semaphore;
 	__u32 flags; /* TM_UPROBE_* */
 	__u32 nr_values;
 	struct tm_uprobe_value values[TM_MAX_ARGUMENTS];

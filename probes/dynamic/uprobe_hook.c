@@ -199,8 +199,7 @@ static void free_retired(struct work_struct *work)
 	struct llist_node *all = llist_del_all(&retired_hooks);
 	struct hook *hook, *next;
 
-	llist_for_each_entry(hook, all, node)
-	{
+	llist_for_each_entry_safe(hook, next, all, node) {
 		unregister_hook(hook);
 		WRITE_ONCE(progress, jiffies);
 		atomic_dec(&hook->site->retiring);

@@ -37,6 +37,11 @@ KERNEL_ONLY_RULES = (
     "PREFER_KERNEL_TYPES,SSCANF_TO_KSTRTO,STATIC_CONST_CHAR_ARRAY,STRCPY,STRNCPY,"
     "VOLATILE"
 )
+# checkpatch reads C++ templates as comparisons, and this one's macros list statements.
+CPP_HEADER = "include/tracemark/program_marker.h"
+CPP_RULES = (
+    "CONSTANT_COMPARISON,SINGLE_STATEMENT_DO_WHILE_MACRO,SPACING,TRAILING_SEMICOLON"
+)
 # What kbuild passes to sparse, beside the compiler's arguments.
 SPARSE = (
     "sparse -D__linux__ -D__STDC__ -D__x86_64__ --arch=x86 -m64 -Wbitwise "
@@ -85,7 +90,17 @@ def style_checks(files: list[str], fix: bool) -> Iterator[Check]:
         run(*clang_format, "-i", *files)
     kernel = [file for file in files if file.startswith(KERNEL_CODE)]
     user = [file for file in files if not file.startswith(KERNEL_CODE)]
-    for group, options in ((kernel, []), (user, ["--ignore", KERNEL_ONLY_RULES])):
+    for group, options in (
+        (kernel, []),
+        (
+            [file for file in user if file != CPP_HEADER],
+            ["--ignore", KERNEL_ONLY_RULES],
+        ),
+        (
+            [file for file in user if file == CPP_HEADER],
+            ["--ignore", f"{KERNEL_ONLY_RULES},{CPP_RULES}"],
+        ),
+    ):
         for first in range(0, len(group), BATCH):
             batch = group[first : first + BATCH]
             yield Check([*clang_format, "--dry-run", "--Werror", *batch])

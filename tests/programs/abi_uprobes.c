@@ -3,14 +3,13 @@
  * Declarations of probes in this very program, sound and otherwise. Needs the
  * probe module uprobe.
  */
+#include <dlfcn.h>
 #include <sys/stat.h>
 #include <tracemark/uprobe.h>
 
 #include "abi_client.h"
 
 #define EVENT "uprobe:self:probed"
-
-extern const char __executable_start[]; /* NOLINT: the linker's name */
 
 static __attribute__((noinline)) void probed(void)
 {
@@ -21,7 +20,6 @@ static __attribute__((noinline)) void probed(void)
 static struct tm_uprobe sound_probe(void)
 {
 	struct tm_uprobe spec = {
-		.offset = (uintptr_t)probed - (uintptr_t)__executable_start,
 		.nr_values = 1,
 		.values = { { "value",
 			      { 8, TM_REGISTER_NONE, TM_REGISTER_NONE, 0, 4,
@@ -33,7 +31,10 @@ static struct tm_uprobe sound_probe(void)
 		.trace_name = "probed",
 	};
 	struct stat status;
+	Dl_info self;
 
+	assert_true(dladdr(probed, &self));
+	spec.offset = (uintptr_t)probed - (uintptr_t)self.dli_fbase;
 	checked(readlink("/proc/self/exe", spec.path, sizeof(spec.path) - 1));
 	checked(stat(spec.path, &status));
 	spec.version = (struct tm_file_version){
