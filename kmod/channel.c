@@ -374,17 +374,11 @@ static int announce(struct tm_channel *channel)
 static int add_stacks(struct tm_channel *channel,
 		      const struct tm_channel_spec *spec)
 {
-	bool own =
-		spec->stacks.sample_hz || spec->stacks.flags & TM_STACKS_BLOCKS;
 	struct tm_sampler *sampler;
-	int err;
 
-	if (!own && !(spec->context.which & TM_CONTEXT_USTACK))
-		return 0;
 	channel->dwarf = spec->stacks.flags & TM_STACKS_DWARF;
-	err = tm_session_need_maps(channel->session, spec->store);
-	if (err || !own)
-		return err;
+	if (!tm_sampler_is_wanted(&spec->stacks))
+		return 0;
 	sampler = tm_sampler_create(&channel->subscriber,
 				    channel->session->maps, &spec->stacks);
 	if (IS_ERR(sampler))

@@ -8,6 +8,7 @@
 #include <linux/jhash.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <asm/vdso.h>
@@ -19,6 +20,7 @@
 
 /* Code beyond this is left as addresses, so that the log cannot fill with it. */
 #define MAX_CODES 32768
+#define MAX_LOGGED SZ_8M
 
 static u32 hash_of(const struct tm_code_key *key)
 {
@@ -40,14 +42,18 @@ static int announce(struct tm_codes *codes, const struct tm_log_code *facts,
 		    const char *path)
 {
 	size_t size = sizeof(*facts) + ALIGN(strlen(path) + 1, 8);
-	struct tm_log_code *entry = kzalloc(size, GFP_KERNEL);
+	struct tm_log_code *entry;
 	int err;
 
+	if (codes->logged + size > MAX_LOGGED)
+		return -ENOSPC;
+	entry = kzalloc(size, GFP_KERNEL);
 	if (!entry)
 		return -ENOMEM;
 	*entry = *facts;
 	memcpy(entry + 1, path, strlen(path));
 	err = tm_log_append(codes->log, TM_LOG_CODE, 0, entry, size, NULL);
+	codes->logged += err ? 0 : size;
 	kfree(entry);
 	return err;
 }
@@ -72,31 +78,37 @@ static struct tm_code *add(struct tm_codes *codes,
 	return code;
 }
 
-struct tm_code *tm_code_of_file(struct tm_codes *codes,
-				struct task_struct *process, struct file *file)
+void tm_code_identify(struct tm_code_key *key, struct file *file)
 {
 	const struct inode *inode = file_inode(file);
 	struct timespec64 mtime = inode_get_mtime(inode);
-	struct tm_code_key key = {
+
+	*key = (struct tm_code_key){
 		.facts.kind = TM_CODE_FILE,
 		.facts.size = i_size_read(inode),
 		.facts.mtime = timespec64_to_ns(&mtime),
 		.place = { inode->i_sb->s_dev, inode->i_ino,
 			   inode->i_generation },
 	};
+	key->facts.build_id_size =
+		tm_build_id_of_file(file, key->facts.build_id);
+}
+
+struct tm_code *tm_code_of_file(struct tm_codes *codes,
+				struct task_struct *process, struct file *file,
+				const struct tm_code_key *key)
+{
+	struct tm_code *code = find(codes, key);
 	struct tm_log_code facts;
-	struct tm_code *code;
 	char *buffer, *path;
 
-	key.facts.build_id_size = tm_build_id_of_file(file, key.facts.build_id);
-	code = find(codes, &key);
 	buffer = code ? NULL : kmalloc(PATH_MAX, GFP_KERNEL);
 	if (!buffer)
 		return code;
-	facts = key.facts;
+	facts = key->facts;
 	facts.pid = process->tgid;
 	path = d_path(file_user_path(file), buffer, PATH_MAX);
-	code = add(codes, &key, facts, IS_ERR(path) ? "" : path);
+	code = add(codes, key, facts, IS_ERR(path) ? "" : path);
 	kfree(buffer);
 	return code;
 }

@@ -32,9 +32,13 @@ struct tm_code {
 struct tm_codes {
 	struct tm_log *log;
 	u32 count;
+	u32 logged; /* bytes */
 	struct llist_head due; /* used, and not yet taken */
 	DECLARE_HASHTABLE(table, 10);
 };
+
+/* It may sleep, and needs no lock. */
+void tm_code_identify(struct tm_code_key *key, struct file *file);
 
 /*
  * Each finds the code, or logs it as new. NULL: there is no room for it.
@@ -42,7 +46,8 @@ struct tm_codes {
  * Context: A task, under the lock of maps.c.
  */
 struct tm_code *tm_code_of_file(struct tm_codes *codes,
-				struct task_struct *process, struct file *file);
+				struct task_struct *process, struct file *file,
+				const struct tm_code_key *key);
 struct tm_code *tm_code_of_vdso(struct tm_codes *codes,
 				const struct vdso_image *image);
 struct tm_code *tm_code_of_jit(struct tm_codes *codes,

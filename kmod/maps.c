@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A stack is recorded in an NMI or inside the scheduler, where mmap_lock is out
- * of reach. So a session with user stacks keeps its own copy of each process's
- * executable mappings. The process renews that copy itself, before it returns to
- * user space from whatever changed them; maps_watch.c sees to that.
+ * of reach. So a session with user stacks keeps a layout of each process: its own
+ * copy of the executable mappings. maps_watch.c has it renewed when they change.
  *
- * A copy holds the files that the process holds, and for no longer. Only a file
+ * A layout holds the files that the process holds, and for no longer. Only a file
  * that a stack has pointed into is kept beyond that, until the daemon takes it.
  *
- * The order of locks is tm_mutex, mmap_lock, maps_mutex.
+ * Every fork and exit of a traced process takes maps_mutex. So the slow part, which
+ * is survey.c's, comes before that, and no mmap_lock is held with it.
  */
-#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/mm.h>
-#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -22,19 +20,12 @@
 
 #include "follow.h"
 #include "maps.h"
-#include "maps_watch.h"
 #include "mutex.h"
 #include "session.h"
-
-/* Of a millisecond each, for all of a scan: a process may be stuck for good. */
-#define SCAN_PAUSES 200
+#include "survey.h"
 
 LIST_HEAD(tm_all_maps);
 static DEFINE_MUTEX(maps_mutex); /* for that list, and changes to all on it */
-
-#define for_each_vma_of(vma, mm)             \
-	for ((vma) = find_vma(mm, 0); (vma); \
-	     (vma) = find_vma(mm, (vma)->vm_end))
 
 /*
  * Any process may be moved into a cgroup. One that is no longer followed must not
@@ -63,131 +54,79 @@ static void drop(struct tm_layout *layout)
 	kvfree_rcu(layout, rcu);
 }
 
-/* Shared memory with no name is a file only to the kernel; compilers use it. */
-static bool is_anonymous(const struct vm_area_struct *vma)
-{
-	return !vma->vm_file || (vma->vm_flags & VM_MAYSHARE &&
-				 !file_inode(vma->vm_file)->i_nlink);
-}
-
-static void add_mapping(struct tm_maps *maps, struct tm_layout *layout,
-			struct task_struct *process, struct vm_area_struct *vma)
-{
-	const mm_context_t *context = &vma->vm_mm->context;
-	struct tm_mapping mapping = { vma->vm_start, vma->vm_end };
-
-	if (!is_anonymous(vma)) {
-		mapping.page = vma->vm_pgoff;
-		mapping.code =
-			tm_code_of_file(&maps->codes, process, vma->vm_file);
-		mapping.file = mapping.code ? get_file(vma->vm_file) : NULL;
-	} else if (context->vdso_image &&
-		   vma->vm_start == (unsigned long)context->vdso) {
-		mapping.code =
-			tm_code_of_vdso(&maps->codes, context->vdso_image);
-	} else if (!(vma->vm_flags & VM_GROWSDOWN)) {
-		layout->jit.start = layout->jit.start ?: vma->vm_start;
-		layout->jit.end = vma->vm_end;
-	}
-	if (mapping.code)
-		layout->list[layout->count++] = mapping;
-}
-
-static struct tm_layout *copy_layout(struct tm_maps *maps,
+static struct tm_layout *make_layout(struct tm_maps *maps,
 				     struct task_struct *process,
-				     struct mm_struct *mm)
+				     const struct tm_survey *survey)
 {
-	struct vm_area_struct *vma;
 	struct tm_layout *layout;
-	unsigned int room = 0;
+	unsigned int i;
 
-	for_each_vma_of(vma, mm) room += !!(vma->vm_flags & VM_EXEC);
-	layout = kvzalloc(struct_size(layout, list, room),
+	layout = kvzalloc(struct_size(layout, list, survey->count),
 			  GFP_KERNEL | __GFP_NOWARN);
 	if (!layout)
 		return NULL;
-	layout->space = mm->context.ctx_id;
-	for_each_vma_of(vma,
-			mm) if (vma->vm_flags & VM_EXEC && layout->count < room)
-		add_mapping(maps, layout, process, vma);
+	layout->space = survey->space;
+	layout->serial = survey->serial;
+	for (i = 0; i < survey->count; i++) {
+		struct tm_mapping mapping = survey->list[i].mapping;
+
+		mapping.code =
+			mapping.file ?
+				tm_code_of_file(&maps->codes, process,
+						mapping.file,
+						&survey->list[i].key) :
+				tm_code_of_vdso(&maps->codes, survey->vdso);
+		if (!mapping.code)
+			continue;
+		if (mapping.file)
+			get_file(mapping.file);
+		layout->list[layout->count++] = mapping;
+	}
+	layout->jit = survey->jit;
 	if (layout->jit.end)
 		layout->jit.code =
 			tm_code_of_jit(&maps->codes, process, layout->space);
 	return layout;
 }
 
-/* Without memory the process has no layout, and its stacks say so. */
-static void renew(struct tm_maps *maps, struct task_struct *process,
-		  struct mm_struct *mm)
+/* Two threads may each bring a survey, and a scan one from before an execve. */
+static bool is_newer(const struct tm_layout *layout,
+		     const struct tm_survey *survey)
 {
-	struct tm_layout *layout = copy_layout(maps, process, mm);
-	struct tm_layout *old =
-		xa_store(&maps->layouts, process->tgid, layout, GFP_KERNEL);
+	if (!layout || layout->stale)
+		return false;
+	if (layout->space != survey->space)
+		return layout->space > survey->space;
+	return layout->serial > survey->serial;
+}
 
+/* Without a survey or memory the process has no layout, and its stacks say so. */
+static void install(struct tm_maps *maps, struct task_struct *process,
+		    const struct tm_survey *survey)
+{
+	struct tm_layout *layout, *old;
+
+	if (survey && is_newer(xa_load(&maps->layouts, process->tgid), survey))
+		return;
+	layout = survey ? make_layout(maps, process, survey) : NULL;
+	old = xa_store(&maps->layouts, process->tgid, layout, GFP_KERNEL);
 	drop(xa_is_err(old) ? layout : old);
 }
 
-void tm_maps_update(void)
+void tm_maps_renew(struct task_struct *process, unsigned int *pauses)
 {
-	struct mm_struct *mm = current->mm;
+	struct tm_survey *survey = tm_survey_take(process, pauses);
 	struct tm_maps *maps;
+	bool lives;
 
-	if (mmap_read_lock_killable(mm))
-		return;
 	mutex_lock(&maps_mutex);
+	/* Whoever finds it alive here comes before the errand of its exit. */
+	lives = atomic_read(&process->signal->live);
 	list_for_each_entry(maps, &tm_all_maps, node)
-		if (tm_maps_want(maps, current))
-			renew(maps, current->group_leader, mm);
+		if (tm_maps_want(maps, process))
+			install(maps, process, lives ? survey : NULL);
 	mutex_unlock(&maps_mutex);
-	mmap_read_unlock(mm);
-}
-
-void tm_maps_forget(void)
-{
-	struct tm_maps *maps;
-
-	mutex_lock(&maps_mutex);
-	list_for_each_entry(maps, &tm_all_maps, node)
-		drop(xa_erase(&maps->layouts, current->tgid));
-	mutex_unlock(&maps_mutex);
-}
-
-/* The leader may have exited before its threads. */
-static struct mm_struct *get_process_mm(struct task_struct *process)
-{
-	struct mm_struct *mm = NULL;
-	struct task_struct *thread;
-
-	rcu_read_lock();
-	if (pid_alive(process))
-		for_each_thread(process, thread)
-			mm = mm ?: get_task_mm(thread);
-	rcu_read_unlock();
-	return mm;
-}
-
-static void scan_process(struct tm_maps *maps, struct task_struct *process,
-			 unsigned int *pauses)
-{
-	struct mm_struct *mm = get_process_mm(process);
-
-	if (!mm)
-		return;
-	while (!mmap_read_trylock(mm)) {
-		if (!*pauses)
-			goto put;
-		--*pauses;
-		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
-	}
-	mutex_lock(&maps_mutex);
-	/* It may have exited meanwhile, or have made its own after an execve. */
-	if (atomic_read(&process->signal->live) &&
-	    !xa_load(&maps->layouts, process->tgid))
-		renew(maps, process, mm);
-	mutex_unlock(&maps_mutex);
-	mmap_read_unlock(mm);
-put:
-	mmput(mm);
+	tm_survey_free(survey);
 }
 
 /* The oldest come first, and any that is born meanwhile makes its own. */
@@ -213,7 +152,7 @@ static unsigned int get_processes(struct tm_maps *maps,
 
 void tm_maps_scan(struct tm_maps *maps)
 {
-	unsigned int i, count, pauses = SCAN_PAUSES;
+	unsigned int i, count, pauses = TM_SURVEY_PAUSES;
 	struct task_struct **list;
 
 	lockdep_assert_held(&tm_mutex);
@@ -223,32 +162,26 @@ void tm_maps_scan(struct tm_maps *maps)
 	list = kvmalloc_array(count, sizeof(*list), GFP_KERNEL);
 	count = list ? get_processes(maps, list, count) : 0;
 	for (i = 0; i < count; i++) {
-		scan_process(maps, list[i], &pauses);
+		if (!xa_load(&maps->layouts, list[i]->tgid))
+			tm_maps_renew(list[i], &pauses);
 		put_task_struct(list[i]);
 		cond_resched();
 	}
 	kvfree(list);
 }
 
-void tm_maps_arm(struct tm_maps *maps, bool armed)
+void tm_maps_activate(struct tm_maps *maps, bool active)
 {
 	struct tm_layout *layout;
 	unsigned long pid;
 
-	if (!maps || maps->active == armed)
-		return;
-	/* A layout that nothing renews would give wrong names. */
-	if (armed && tm_maps_watch())
-		return;
 	mutex_lock(&maps_mutex);
-	WRITE_ONCE(maps->active, armed);
+	WRITE_ONCE(maps->active, active);
 	xa_for_each(&maps->layouts, pid, layout)
 		drop(xa_erase(&maps->layouts, pid));
 	mutex_unlock(&maps_mutex);
-	if (armed)
+	if (active)
 		tm_maps_scan(maps);
-	else
-		tm_maps_unwatch();
 }
 
 struct tm_maps *tm_maps_create(struct tm_session *session, const char *store)
@@ -346,7 +279,7 @@ static int give_image(struct tm_code_take *take, const struct vdso_image *image)
 
 int tm_maps_take(struct tm_session *session, struct tm_code_take __user *arg)
 {
-	/* Pairs with the release in tm_session_need_maps(). */
+	/* Pairs with the release in session.c's need_maps(). */
 	struct tm_maps *maps = smp_load_acquire(&session->maps);
 	struct file *file = NULL;
 	struct tm_code_take take;

@@ -23,7 +23,9 @@ struct tm_mapping {
 /* One process's executable mappings. A change makes a new one. */
 struct tm_layout {
 	struct rcu_head rcu;
-	u64 space; /* the address space's id; 0 once this is out of date */
+	u64 space; /* the address space's id; a later one has a higher */
+	u64 serial; /* of its survey */
+	bool stale; /* the mappings have changed, and it is yet to be renewed */
 	struct tm_mapping jit; /* from the first that has no file to the last */
 	unsigned int count;
 	struct tm_mapping list[]; /* the others, in order */
@@ -39,11 +41,12 @@ struct tm_maps {
 };
 
 /* The running task's, or NULL. It lasts while preemption is disabled. */
-static inline const struct tm_layout *tm_layout_current(struct tm_maps *maps)
+static inline struct tm_layout *tm_layout_current(struct tm_maps *maps)
 {
-	const struct tm_layout *layout = xa_load(&maps->layouts, current->tgid);
+	struct tm_layout *layout = xa_load(&maps->layouts, current->tgid);
 
-	if (!layout || READ_ONCE(layout->space) != current->mm->context.ctx_id)
+	if (!layout || READ_ONCE(layout->stale) ||
+	    layout->space != current->mm->context.ctx_id)
 		return NULL;
 	return layout;
 }
@@ -65,9 +68,8 @@ static __always_inline const struct tm_mapping *tm_layout_search(
 	return &layout->list[low];
 }
 
-/* Under tm_mutex. The last two do nothing to NULL. */
+/* Under tm_mutex. The second does nothing to NULL. */
 struct tm_maps *tm_maps_create(struct tm_session *session, const char *store);
-void tm_maps_arm(struct tm_maps *maps, bool armed);
 /* Adds the processes that the session has begun to follow. */
 void tm_maps_scan(struct tm_maps *maps);
 
@@ -79,9 +81,9 @@ int tm_maps_take(struct tm_session *session, struct tm_code_take __user *arg);
 
 /* For maps_watch.c */
 extern struct list_head tm_all_maps; /* read with preemption disabled */
+void tm_maps_activate(struct tm_maps *maps, bool active);
 bool tm_maps_want(struct tm_maps *maps, const struct task_struct *task);
-/* These two are about the running task's process, and may sleep. */
-void tm_maps_update(void);
-void tm_maps_forget(void);
+/* For all sessions, or forgets it if it has exited. @pauses is as for a survey. */
+void tm_maps_renew(struct task_struct *process, unsigned int *pauses);
 
 #endif /* _TM_MAPS_H */

@@ -4,13 +4,18 @@
  * fork, an execve, and a few system calls. A probe cannot sleep, so it leaves
  * the task an errand, which the task runs before it returns to user space or
  * finishes its exit. Code therefore never runs before its mapping is known.
+ *
+ * Debian's kernels export task_work_add(), and kernel.org's do not. There a worker
+ * runs the errand, and the stacks of the moment in between lack their names.
  */
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/module.h>
 #include <linux/personality.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/task_work.h>
+#include <linux/workqueue.h>
 #include <asm/syscall.h>
 #include <trace/events/sched.h>
 #include <trace/events/syscalls.h>
@@ -18,12 +23,18 @@
 
 #include "maps.h"
 #include "maps_watch.h"
+#include "survey.h"
 
 /* For tasks that have yet to reach theirs: a probe may allocate nothing. */
 #define MAX_ERRANDS 1024
 
 static struct errand {
+#ifdef TM_HAS_task_work_add
 	struct callback_head work;
+#else
+	struct work_struct work;
+	struct task_struct *process;
+#endif
 	unsigned long
 		jit; /* if not 0, needless while no file is mapped there */
 } errands[MAX_ERRANDS];
@@ -31,6 +42,8 @@ static struct errand {
 static DECLARE_BITMAP(errands_in_use, MAX_ERRANDS);
 static unsigned int watchers; /* under tm_mutex */
 static bool has_watched;
+
+#ifdef TM_HAS_task_work_add
 
 static bool has_file_at(unsigned long address)
 {
@@ -51,52 +64,77 @@ static void run_errand(struct callback_head *work)
 	unsigned long jit = errand->jit;
 
 	clear_bit_unlock(errand - errands, errands_in_use);
-	if (!atomic_read(&current->signal->live))
-		tm_maps_forget();
-	else if (current->mm && (!jit || has_file_at(jit)))
-		tm_maps_update();
+	if (!atomic_read(&current->signal->live) ||
+	    (current->mm && (!jit || has_file_at(jit))))
+		tm_maps_renew(current->group_leader, NULL);
 	module_put(THIS_MODULE);
 }
 
-static bool give_errand(struct task_struct *task, unsigned long jit)
+static bool send_errand(struct errand *errand, struct task_struct *task)
+{
+	init_task_work(&errand->work, run_errand);
+	return !task_work_add(task, &errand->work, TWA_RESUME);
+}
+
+#else
+
+static void run_errand(struct work_struct *work)
+{
+	struct errand *errand = container_of(work, typeof(*errand), work);
+	/* Fully ordered: a change that found this errand waiting is surveyed. */
+	struct task_struct *process = xchg(&errand->process, NULL);
+	unsigned int pauses = TM_SURVEY_PAUSES;
+
+	clear_bit_unlock(errand - errands, errands_in_use);
+	tm_maps_renew(process, &pauses);
+	put_task_struct(process);
+	module_put(THIS_MODULE);
+}
+
+/* Nothing slows a process that maps in a loop, and it must not take all errands. */
+static bool has_errand(const struct task_struct *process)
+{
+	unsigned int i;
+
+	for_each_set_bit(i, errands_in_use, MAX_ERRANDS)
+		if (READ_ONCE(errands[i].process) == process)
+			return true;
+	return false;
+}
+
+static bool send_errand(struct errand *errand, struct task_struct *task)
+{
+	/* Only the task itself could afford to look at each of a compiler's calls. */
+	if (errand->jit || has_errand(task->group_leader))
+		return false;
+	errand->process = get_task_struct(task->group_leader);
+	INIT_WORK(&errand->work, run_errand);
+	return queue_work(system_dfl_wq, &errand->work);
+}
+
+#endif
+
+static void give_errand(struct task_struct *task, unsigned long jit)
 {
 	unsigned int i;
 
 	do {
 		i = find_first_zero_bit(errands_in_use, MAX_ERRANDS);
 		if (i == MAX_ERRANDS)
-			return false;
+			return;
 	} while (test_and_set_bit_lock(i, errands_in_use));
 
-	init_task_work(&errands[i].work, run_errand);
 	errands[i].jit = jit;
 	if (try_module_get(THIS_MODULE)) {
-		if (!task_work_add(task, &errands[i].work, TWA_RESUME))
-			return true;
+		if (send_errand(&errands[i], task))
+			return;
 		module_put(THIS_MODULE);
 	}
 	clear_bit_unlock(i, errands_in_use);
-	return false;
 }
 
 #define for_each_maps(maps) \
 	list_for_each_entry_lockless(maps, &tm_all_maps, node)
-
-/* No names are better than wrong ones. */
-static void renew_or_void(struct task_struct *task, unsigned long jit)
-{
-	struct tm_layout *layout;
-	struct tm_maps *maps;
-
-	if (give_errand(task, jit))
-		return;
-	for_each_maps(maps)
-	{
-		layout = xa_load(&maps->layouts, task->tgid);
-		if (layout)
-			WRITE_ONCE(layout->space, 0);
-	}
-}
 
 /* If any session cares for the running task */
 static void renew_all_of(struct task_struct *task)
@@ -107,7 +145,7 @@ static void renew_all_of(struct task_struct *task)
 	preempt_disable_notrace();
 	for_each_maps(maps) wanted |= tm_maps_want(maps, current);
 	if (wanted)
-		renew_or_void(task, 0);
+		give_errand(task, 0);
 	preempt_enable_notrace();
 }
 
@@ -179,7 +217,7 @@ static bool is_within_jit(const struct tm_layout *layout, unsigned long start,
  */
 static noinline void heed_call(struct pt_regs *regs, enum call call, long ret)
 {
-	bool changed = false, maybe = false, executable;
+	bool changed = false, maybe = false, executable, of_file;
 	unsigned long args[6], start, end;
 	struct tm_maps *maps;
 
@@ -191,6 +229,7 @@ static noinline void heed_call(struct pt_regs *regs, enum call call, long ret)
 	}
 	start = call == CALL_MAP ? ret : args[0];
 	end = start + args[1];
+	of_file = call == CALL_MAP && !(args[3] & MAP_ANONYMOUS);
 	executable = call != CALL_UNMAP &&
 		     (args[2] & PROT_EXEC ||
 		      current->personality & READ_IMPLIES_EXEC);
@@ -198,17 +237,21 @@ static noinline void heed_call(struct pt_regs *regs, enum call call, long ret)
 	preempt_disable_notrace();
 	for_each_maps(maps)
 	{
-		const struct tm_layout *layout = tm_layout_current(maps);
+		struct tm_layout *layout = tm_layout_current(maps);
 
 		if (!tm_maps_want(maps, current))
 			continue;
-		changed |= !layout || call == CALL_OLD_MAP ||
-			   overlaps_file(layout, start, end) ||
-			   (executable && !is_within_jit(layout, start, end));
-		maybe |= executable;
+		/* No names are better than wrong ones, should the errand fail. */
+		if (layout &&
+		    (call == CALL_OLD_MAP || overlaps_file(layout, start, end)))
+			WRITE_ONCE(layout->stale, true);
+		changed |= !layout || layout->stale ||
+			   (executable &&
+			    (of_file || !is_within_jit(layout, start, end)));
+		maybe |= executable && call == CALL_PROTECT;
 	}
 	if (changed || maybe)
-		renew_or_void(current, changed ? 0 : start);
+		give_errand(current, changed ? 0 : start);
 	preempt_enable_notrace();
 }
 
@@ -230,7 +273,17 @@ static struct hook {
 	{ "sys_exit" },
 };
 
-int tm_maps_watch(void)
+static void remove_watcher(void)
+{
+	int i;
+
+	if (--watchers)
+		return;
+	for (i = 0; i < ARRAY_SIZE(hooks); i++)
+		tm_detach(&hooks[i].attachment);
+}
+
+static int add_watcher(void)
 {
 	void *const probes[ARRAY_SIZE(hooks)] = {
 		TM_CHECKED_PROBE(sched_process_fork, on_fork),
@@ -251,18 +304,18 @@ int tm_maps_watch(void)
 					       -EOPNOTSUPP;
 	}
 	if (err)
-		tm_maps_unwatch();
+		remove_watcher();
 	return err;
 }
 
-void tm_maps_unwatch(void)
+/* If the probes will not attach, each stack says that its mappings are unknown. */
+void tm_maps_watch(struct tm_maps *maps, bool watched)
 {
-	int i;
-
-	if (--watchers)
+	if (!maps || maps->active == watched || (watched && add_watcher()))
 		return;
-	for (i = 0; i < ARRAY_SIZE(hooks); i++)
-		tm_detach(&hooks[i].attachment);
+	tm_maps_activate(maps, watched);
+	if (!watched)
+		remove_watcher();
 }
 
 /* An errand pins the module, but for its last few instructions. */

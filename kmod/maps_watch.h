@@ -3,9 +3,12 @@
 #ifndef _TM_MAPS_WATCH_H
 #define _TM_MAPS_WATCH_H
 
-/* They nest. Context: Under tm_mutex. */
-int tm_maps_watch(void);
-void tm_maps_unwatch(void);
+#include <linux/types.h>
+
+struct tm_maps;
+
+/* Layouts exist only while they are watched. Under tm_mutex; @maps may be NULL. */
+void tm_maps_watch(struct tm_maps *maps, bool watched);
 
 void tm_maps_watch_exit(void);
 

@@ -118,6 +118,9 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data,
 						  TM_REACH_LIBRARY);
 	*period = sampler->period;
 	tm_submit(&sampler->sample, head, (void *)(period + 1) - (void *)head);
+	/* perf finds this too often, and stops the counter until the next tick. */
+	if (unlikely(event->hw.interrupts == U64_MAX))
+		tm_lose(&sampler->sample);
 }
 
 /*

@@ -9,6 +9,11 @@ struct tm_maps;
 struct tm_sampler;
 struct tm_subscriber;
 
+static inline bool tm_sampler_is_wanted(const struct tm_stacks_spec *spec)
+{
+	return spec->sample_hz || spec->flags & TM_STACKS_BLOCKS;
+}
+
 /* Under tm_mutex. The events are on while the subscriber is armed. */
 struct tm_sampler *tm_sampler_create(struct tm_subscriber *subscriber,
 				     struct tm_maps *maps,

@@ -13,10 +13,12 @@
 #include "follow.h"
 #include "lockdown.h"
 #include "maps.h"
+#include "maps_watch.h"
 #include "membership.h"
 #include "mutex.h"
 #include "notice.h"
 #include "reserved.h"
+#include "sampler.h"
 #include "session.h"
 #include "state.h"
 #include "table.h"
@@ -186,7 +188,7 @@ void tm_session_arm(struct tm_session *session, bool armed)
 	struct tm_channel *channel;
 	unsigned int i;
 
-	tm_maps_arm(session->maps, armed);
+	tm_maps_watch(session->maps, armed);
 	/* Disarmed first and armed last, a trigger never acts on half a session. */
 	if (!armed)
 		tm_triggers_arm(session, false);
@@ -275,6 +277,17 @@ static bool is_about_containers(const struct tm_channel *channel)
 	       channel->context.which & (TM_CONTEXT_CGROUP | TM_CONTEXT_PIDNS);
 }
 
+static int need_maps(struct tm_session *session,
+		     const struct tm_channel_spec *spec)
+{
+	if (session->maps || !(tm_sampler_is_wanted(&spec->stacks) ||
+			       spec->context.which & TM_CONTEXT_USTACK))
+		return 0;
+	/* Pairs with the acquire in tm_maps_take(). */
+	smp_store_release(&session->maps, tm_maps_create(session, spec->store));
+	return session->maps ? 0 : -ENOMEM;
+}
+
 struct tm_channel *tm_session_add_channel(struct tm_session *session,
 					  const struct tm_channel_spec *spec,
 					  struct netlink_ext_ack *extack)
@@ -295,6 +308,8 @@ struct tm_channel *tm_session_add_channel(struct tm_session *session,
 		NL_SET_ERR_MSG(extack, "the session has 16 channels already");
 		return ERR_PTR(-ENOSPC);
 	}
+	if (need_maps(session, spec))
+		return ERR_PTR(-ENOMEM);
 	channel = tm_channel_create(session, id, spec, extack);
 	if (IS_ERR(channel))
 		return channel;
@@ -308,15 +323,6 @@ struct tm_channel *tm_session_add_channel(struct tm_session *session,
 	smp_store_release(&session->channels[id], channel);
 	tm_session_rearm(session);
 	return channel;
-}
-
-int tm_session_need_maps(struct tm_session *session, const char *store)
-{
-	struct tm_maps *maps = session->maps ?: tm_maps_create(session, store);
-
-	/* Pairs with the acquire in tm_maps_take(). */
-	smp_store_release(&session->maps, maps);
-	return maps ? 0 : -ENOMEM;
 }
 
 int tm_session_follow(struct tm_session *session,

@@ -104,7 +104,6 @@ int tm_session_follow(struct tm_session *session,
 		      struct task_struct **processes, unsigned int count);
 int tm_session_follow_cgroup(struct tm_session *session, const char *path,
 			     struct netlink_ext_ack *extack);
-int tm_session_need_maps(struct tm_session *session, const char *store);
 int tm_session_start(struct tm_session *session,
 		     struct netlink_ext_ack *extack);
 void tm_session_stop(struct tm_session *session);

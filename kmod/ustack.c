@@ -21,7 +21,9 @@
 #define MAX_MAPPINGS 48
 #define PIECE_SIZE TM_REACH_LIBRARY
 /* A frame pointer lies no further above the stack pointer than this. */
-#define MAX_STACK_SIZE SZ_64M
+#define MAX_STACK_SIZE SZ_8M
+/* Of 32 bits, a wider range would take too much data for addresses. */
+#define MAX_NARROW_JIT SZ_16M
 /* A search for a lost frame pointer tries no more words than this. */
 #define MAX_GUESSES 8
 
@@ -63,6 +65,7 @@ struct walk {
 	unsigned int nr_mappings;
 	unsigned int nr_links;
 	u8 flags;
+	bool has_jit;
 	const struct tm_mapping *mappings[MAX_MAPPINGS];
 	u32 links[MAX_LINKS];
 	u8 piece[PIECE_SIZE] __aligned(8);
@@ -103,7 +106,7 @@ static noinline bool find_code(struct walk *walk, unsigned long address)
 	const struct tm_mapping *mapping = tm_layout_search(layout, address);
 
 	if (mapping == layout->list + layout->count || address < mapping->start)
-		return layout->jit.code && has(&layout->jit, address) &&
+		return walk->has_jit && has(&layout->jit, address) &&
 		       note_mapping(walk, &layout->jit);
 	if (!note_mapping(walk, mapping))
 		return false;
@@ -285,6 +288,9 @@ static void begin_walk(struct walk *walk, const struct tm_layout *layout,
 	walk->word_size = user_64bit_mode(regs) ? 8 : 4;
 	walk->sp = walk->word_size == 4 ? (u32)regs->sp : regs->sp;
 	walk->flags = walk->word_size == 4 ? TM_USTACK_32BIT : 0;
+	walk->has_jit = layout->jit.code &&
+			(walk->word_size == 8 ||
+			 layout->jit.end - layout->jit.start <= MAX_NARROW_JIT);
 	walk->nr_mappings = 0;
 	walk->nr_links = 0;
 }

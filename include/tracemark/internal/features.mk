@@ -10,6 +10,7 @@ tm-exported = $(if $(shell grep -sw $(1) $(objtree)/Module.symvers | grep -v mod
 TM_FEATURES := $(strip \
 	$(call tm-exported,ftrace_free_filter) \
 	$(call tm-exported,e820__mapped_raw_any) \
+	$(call tm-exported,task_work_add) \
 	$(call tm-test,TRACE_EVENT_FL_DYNAMIC,linux/trace_events.h) \
 	$(call tm-test,register_syscore_ops,linux/syscore_ops.h) \
 	$(call tm-test,GENL_MCAST_CAP_SYS_ADMIN,net/genetlink.h) \
