@@ -8,12 +8,16 @@
 #include "ctf/code.h"
 #include "kallsyms.h"
 #include "kernel.h"
+#include "message.h"
 #include "output/code.h"
 #include "output/code_files.h"
 #include "output/files.h"
 
 #define MAX_IMAGE_SIZE (64 << 10)
+/* A file's owner can make it larger after it has been checked. */
 #define MAX_COPY_SIZE (1 << 30)
+/* Of a session's saved files together: any user's programs add to them. */
+#define MAX_STORE_SIZE (4LL << 30)
 /* files_replace() has a draft of its own. */
 #define DRAFT ".part"
 
@@ -28,6 +32,7 @@ struct code_store {
 	int log_fd;
 	struct tm_log *log;
 	size_t log_offset;
+	int64_t size; /* of what it has saved */
 	GPtrArray *codes; /* by number; they belong to the log */
 };
 
@@ -48,13 +53,22 @@ static int open_folder(const struct code_store *store, bool create)
 					 strrchr(store->path, '/') + 1, create);
 }
 
+static off_t size_of(int dir, const char *name)
+{
+	struct stat st;
+
+	return fstatat(dir, name, &st, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) ?
+		       0 :
+		       st.st_size;
+}
+
 static int copy_whole(int from, int to)
 {
-	off_t at = 0;
+	off_t at = 0, size = MIN(size_of(from, ""), MAX_COPY_SIZE);
 	ssize_t done = 1;
 
-	while (done > 0 && at < MAX_COPY_SIZE)
-		done = sendfile(to, from, &at, MAX_COPY_SIZE);
+	while (done > 0 && at < size)
+		done = sendfile(to, from, &at, size - at);
 	return done < 0 ? -errno : 0;
 }
 
@@ -84,15 +98,31 @@ static char *name_of(const struct tm_log_code *code, const char *ending)
 	return g_strdup_printf("%u%s", code->number, ending);
 }
 
+static void save_copy(struct code_store *store, int dir,
+		      const struct tm_log_code *code, const char *ending,
+		      int fd, Elf *elf)
+{
+	g_autofree char *name = name_of(code, ending);
+
+	if (store->size > MAX_STORE_SIZE)
+		return;
+	store->size -= size_of(dir, name);
+	copy_to(&store->owner, dir, name, fd, elf, store->durable);
+	store->size += size_of(dir, name);
+	if (store->size > MAX_STORE_SIZE)
+		daemon_message(
+			"%s is full, and further symbols are not saved; begin a new session",
+			store->path);
+}
+
 static void save_excerpt(struct code_store *store, int dir,
 			 const struct tm_log_code *code, const char *ending,
 			 int fd)
 {
-	g_autofree char *name = name_of(code, ending);
 	g_autoptr(Elf) elf = tm_elf_read(fd);
 
 	if (elf)
-		copy_to(&store->owner, dir, name, fd, elf, store->durable);
+		save_copy(store, dir, code, ending, fd, elf);
 }
 
 static void save_file(struct code_store *store, int dir,
@@ -111,10 +141,9 @@ static void save_file(struct code_store *store, int dir,
 static void save_perf_map(struct code_store *store, int dir,
 			  const struct tm_log_code *code)
 {
-	g_autofree char *name = name_of(code, TM_CODE_PERF_MAP);
 	auto_fd map = code_files_open_perf_map(&store->owner, code);
 
-	copy_to(&store->owner, dir, name, map, NULL, false);
+	save_copy(store, dir, code, TM_CODE_PERF_MAP, map, NULL);
 }
 
 static void save(struct code_store *store, int dir,

@@ -14,6 +14,7 @@
 #include "output/code_files.h"
 #include "output/files.h"
 
+#define MAX_PERF_MAP_SIZE (128 << 20)
 /* A file's time comes from a coarse clock, and some file systems round it. */
 #define TIME_SLACK_NS TM_NS_PER_SECOND
 
@@ -39,15 +40,19 @@ static int reopen(int path_fd)
 	return path_fd < 0 ? -1 : tm_open_regular(link, NULL);
 }
 
-static int open_in_root(const char *path, void *root)
+static int open_below(int root, const char *path, int flags)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags,
 				.resolve = RESOLVE_IN_ROOT |
 					   RESOLVE_NO_MAGICLINKS };
-	auto_fd fd = (int)syscall(SYS_openat2, *(const int *)root, path, &how,
-				  sizeof(how));
+	auto_fd fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
 	return reopen(fd);
+}
+
+static int open_in_root(const char *path, void *root)
+{
+	return open_below(*(const int *)root, path, 0);
 }
 
 /* It may have been written over since it was mapped. Closes any other file. */
@@ -117,12 +122,17 @@ void code_files_close(struct code_files *files)
 	close_fd(&files->shared_debug);
 }
 
-/* Anyone can write to /tmp, and an earlier process with that pid may have. */
+/*
+ * Anyone can write to /tmp, and an earlier process with that pid may have. The map
+ * is copied whole, so it must be nothing that the process could not read itself.
+ */
 static bool is_its_map(const struct tm_log_code *code, int fd)
 {
 	struct stat st;
 
-	return !fstat(fd, &st) && (!st.st_uid || st.st_uid == code->uid) &&
+	return !fstat(fd, &st) && st.st_size <= MAX_PERF_MAP_SIZE &&
+	       (st.st_uid == code->uid ||
+		(!st.st_uid && st.st_mode & S_IROTH)) &&
 	       (uint64_t)st.st_mtim.tv_sec * TM_NS_PER_SECOND +
 			       st.st_mtim.tv_nsec + TIME_SLACK_NS >=
 		       code->mtime;
@@ -139,8 +149,8 @@ int code_files_open_perf_map(const struct identity *user,
 		auto_fd root = open_root(code, i);
 
 		/* In a container it has another pid, and another /tmp. */
-		fd = open_in_root(i == ITS_ROOT ? tm_code_path(code) : ours,
-				  &root);
+		fd = open_below(root, i == ITS_ROOT ? tm_code_path(code) : ours,
+				O_NOFOLLOW);
 		if (!is_its_map(code, fd))
 			close_fd(&fd);
 	}

@@ -11,6 +11,15 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
+/*
+ * Anyone can run a file that is made to exhaust its reader: a sparse one of any size
+ * costs nothing, and libelf takes into memory each section that it is asked about.
+ */
+#define MAX_FILE_SIZE (4LL << 30)
+#define SPARSE_ALLOWANCE (16 << 20)
+#define MAX_COMPRESSION 16 /* by a file system */
+#define MAX_REMARKS_SIZE (1 << 20)
+
 static Elf *begin(int fd, Elf_Cmd how)
 {
 	g_autoptr(Elf) elf = NULL;
@@ -20,9 +29,50 @@ static Elf *begin(int fd, Elf_Cmd how)
 	return elf_kind(elf) == ELF_K_ELF ? g_steal_pointer(&elf) : NULL;
 }
 
+/* 0 stands for none, or for more than 16 bits can count. */
+static bool has_few_sections(int fd)
+{
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       (header.wide.e_ident[EI_CLASS] == ELFCLASS64 ?
+			header.wide.e_shnum :
+			header.narrow.e_shnum);
+}
+
+/* Those are the sections that this file reads: names, notes and links. */
+static bool has_short_remarks(Elf *elf)
+{
+	uint64_t size = 0;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) ||
+	    !gelf_getshdr(elf_getscn(elf, names), &header) ||
+	    header.sh_size > MAX_REMARKS_SIZE ||
+	    header.sh_flags & SHF_COMPRESSED)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return false;
+		if (header.sh_type == SHT_NOTE ||
+		    g_str_has_suffix(elf_strptr(elf, names, header.sh_name) ?:
+									      "",
+				     "link"))
+			size += MIN(header.sh_size, MAX_REMARKS_SIZE);
+	}
+	return size < MAX_REMARKS_SIZE;
+}
+
 Elf *tm_elf_read(int fd)
 {
-	return begin(fd, ELF_C_READ);
+	g_autoptr(Elf) elf =
+		has_few_sections(fd) ? begin(fd, ELF_C_READ) : NULL;
+
+	return elf && has_short_remarks(elf) ? g_steal_pointer(&elf) : NULL;
 }
 
 Elf *tm_elf_map(int fd)
@@ -64,7 +114,11 @@ int tm_open_regular(const char *path, void *unused G_GNUC_UNUSED)
 {
 	struct stat st;
 
-	if (stat(path, &st) || !S_ISREG(st.st_mode))
+	/* The kernel's own files, whose reading may have effects, are empty. */
+	if (stat(path, &st) || !S_ISREG(st.st_mode) || !st.st_size ||
+	    st.st_size > MAX_FILE_SIZE ||
+	    st.st_size > SPARSE_ALLOWANCE +
+				 st.st_blocks * S_BLKSIZE * MAX_COMPRESSION)
 		return -1;
 	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
@@ -80,10 +134,13 @@ struct wanted {
 static GElf_Word checksum_of(int fd)
 {
 	unsigned char bytes[16 << 10];
+	struct stat st = {};
 	GElf_Word sum = 0;
 	ssize_t got;
 
-	for (off_t at = 0; (got = pread(fd, bytes, sizeof(bytes), at)) > 0;
+	fstat(fd, &st);
+	for (off_t at = 0; at < MIN(st.st_size, MAX_FILE_SIZE) &&
+			   (got = pread(fd, bytes, sizeof(bytes), at)) > 0;
 	     at += got)
 		sum = crc32(sum, bytes, got);
 	return sum;
@@ -94,8 +151,8 @@ static int try_path(const struct wanted *wanted, char *path)
 {
 	int fd = wanted->open_file(path, wanted->data);
 	Elf *elf = tm_elf_read(fd);
-	bool right = tm_elf_section(elf, ".symtab") ||
-		     tm_elf_section(elf, ".debug_str");
+	bool right = elf && (tm_elf_section(elf, ".symtab") ||
+			     tm_elf_section(elf, ".debug_str"));
 
 	if (right && wanted->id_size > 0)
 		right = tm_elf_has_build_id(elf, wanted->id, wanted->id_size);

@@ -9,16 +9,16 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
-/* NULL unless @fd is of an ELF file. It stays the caller's, and must stay open. */
+/* NULL unless @fd is of an ELF file that is cheap to examine. @fd must stay open. */
 Elf *tm_elf_read(int fd);
-/* The same, but it closes @fd. The file must not shrink while it is in use. */
+/* For any ELF file; it closes @fd. The file must not shrink while it is in use. */
 Elf *tm_elf_map(int fd);
 
 bool tm_elf_has_build_id(Elf *elf, const void *id, size_t size);
 /* The first of that name that has any content; or NULL */
 Elf_Scn *tm_elf_section(Elf *elf, const char *name);
 
-/* Opens a regular file for reading, or returns -1. */
+/* Opens a regular file that is not empty, huge or mostly holes; or returns -1. */
 typedef int tm_open_fn(const char *path, void *data);
 tm_open_fn tm_open_regular;
 

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Debug information of more than this is left out. Other sections count too. */
@@ -51,8 +52,10 @@ static enum need need_of(Elf *elf, const GElf_Shdr *header)
 	return g_strv_contains(for_lines, name) ? FOR_LINES : NEEDLESS;
 }
 
-static bool fits(Elf *elf, enum need least)
+/* Sections may overlap, and so be more than their file. */
+static bool fits(Elf *elf, int fd, enum need least)
 {
+	struct stat st;
 	uint64_t size = 0;
 	GElf_Shdr header;
 
@@ -60,7 +63,8 @@ static bool fits(Elf *elf, enum need least)
 		if (gelf_getshdr(section, &header) &&
 		    need_of(elf, &header) >= least)
 			size += MIN(header.sh_size, MAX_SIZE);
-	return size < MAX_SIZE;
+	return size < MAX_SIZE && !fstat(fd, &st) &&
+	       size <= (uint64_t)st.st_size;
 }
 
 static off_t aligned_end(int fd)
@@ -111,7 +115,7 @@ static int write_table(int to, bool wide, const GByteArray *table)
 
 int tm_excerpt_write(Elf *elf, int from, int to)
 {
-	enum need least = fits(elf, FOR_LINES) ? FOR_LINES : FOR_NAMES;
+	enum need least = fits(elf, from, FOR_LINES) ? FOR_LINES : FOR_NAMES;
 	g_autoptr(GByteArray) table = g_byte_array_new();
 	bool wide = gelf_getclass(elf) == ELFCLASS64;
 	uint64_t headers_size;
@@ -121,7 +125,8 @@ int tm_excerpt_write(Elf *elf, int from, int to)
 	int err;
 
 	if (!gelf_getehdr(elf, &file) || elf_getshdrnum(elf, &count) ||
-	    !count || !fits(elf, least) || file.e_phoff > MAX_HEADERS_SIZE)
+	    !count || !fits(elf, from, least) ||
+	    file.e_phoff > MAX_HEADERS_SIZE)
 		return -ENOEXEC;
 	headers_size = file.e_phoff + (uint64_t)file.e_phnum * file.e_phentsize;
 	err = copy_bytes(from, 0,
