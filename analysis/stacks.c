@@ -228,6 +228,17 @@ static void read_mappings(struct ustack *stack, const struct parts *parts)
 	}
 }
 
+/* Else its line would be the one after an inlined system call. */
+static bool blocks_in_call(const struct tmr_event *event,
+			   const GPtrArray *kernel)
+{
+	const struct tma_location *entry =
+		kernel->len ? kernel->pdata[kernel->len - 1] : NULL;
+
+	return event->type->kind == TMR_EVENT_BLOCK && entry &&
+	       g_str_has_prefix(entry->label, "entry_SYSCALL_64");
+}
+
 static enum tma_stack_flaw add_user_frames(struct stacks *stacks,
 					   const struct shape *shape,
 					   const struct tmr_event *event)
@@ -251,6 +262,7 @@ static enum tma_stack_flaw add_user_frames(struct stacks *stacks,
 	stack->sp = parts.values[SP].number;
 	stack->bp = parts.values[BP].number;
 	stack->size = parts.values[SIZE].number;
+	stack->in_call = blocks_in_call(event, stacks->frames);
 	read_words(stack, &parts);
 	read_mappings(stack, &parts);
 	return tma_unwind(stack, objects_of(stacks, event->extras),

@@ -328,6 +328,8 @@ int tm_setting_parse(const struct tm_setting *setting, const char *text,
 		return check_patterns(text, error);
 	default:
 		choice = tm_choose(setting->choices, text, NULL);
+		if (setting->bare && tm_choose(flags, text, NULL) % 2 == 1)
+			choice = 0;
 		tm_object_set_text(object, key,
 				   choice < 0 ? text :
 						setting->choices[choice]);

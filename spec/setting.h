@@ -89,7 +89,7 @@ struct tm_setting {
 	enum tm_scope parts;
 	char letter; /* of its short option */
 	bool zero; /* 0 is a value; otherwise it stands for the default */
-	bool bare; /* its option alone means the first choice */
+	bool bare; /* its option alone, or "yes", means the first choice */
 	bool or_size; /* typed with a unit, it is the next row's value */
 	bool root; /* only root may give it */
 	bool once; /* it acts at creation, and the session does not keep it */

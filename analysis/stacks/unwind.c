@@ -345,7 +345,7 @@ enum tma_stack_flaw tma_unwind(const struct ustack *stack,
 					   narrow ? 4 : 8 };
 	struct frame frame = { { stack->ip, stack->sp, stack->bp },
 			       .has_bp = stack->bp,
-			       .interrupted = true };
+			       .interrupted = !stack->in_call };
 	enum tma_stack_flaw flaw = TMA_STACK_WHOLE;
 	const struct site *site = NULL;
 

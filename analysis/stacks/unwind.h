@@ -13,6 +13,7 @@ struct word {
 struct ustack {
 	uint64_t ip, sp, bp;
 	unsigned int size; /* that was searched for words */
+	bool in_call; /* ip is where a system call will return */
 	unsigned int flags; /* TM_USTACK_* */
 	GArray *words; /* those of the stack that are known, by address */
 	GArray *mappings;
