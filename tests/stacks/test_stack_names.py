@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The stacks at which tasks block have the right names, whatever became of the code."""
 
+import json
 import random
 import shutil
 import subprocess
@@ -96,7 +97,7 @@ def test_waits_name_their_lines_wherever_the_code_came_from(
 @pytest.mark.kernel("6.1", "6.12", "newest", "debug")
 def test_programs_of_every_kind_are_named(guest, share, platform, tracectl):
     compile_for(platform, share / "cxx", "-fno-exceptions", text=CLASS)
-    compile_for(platform, share / "narrow", "-m32", WITH_POINTERS)
+    compile_for(platform, share / "narrow", "-m32", "-static", WITH_POINTERS)
     compile_for(platform, share / "boxed", "-static", "-Dnap=nap_in_box")
     compile_for(platform, share / "old", "-no-pie", "-Wl,--build-id=none")
     compile_for(platform, share / "new", "-no-pie", "-Wl,--build-id=none", "-Dnap=doze")
@@ -135,7 +136,9 @@ def test_a_missing_or_damaged_file_gives_addresses(guest, share, platform, trace
     guest.run(f"{RECORD} --stacks -o trace ./work nap")
     trace = share / "trace"
     saved = list((trace / "extra/code").iterdir())
-    (own,) = [path for path in saved if b"handle_request" in path.read_bytes()]
+    # 9p shows no build id at first, so there may be an earlier copy.
+    copies = [path for path in saved if b"flush_journal" in path.read_bytes()]
+    own = max(copies, key=lambda path: int(path.stem))
     whole = own.read_bytes()
     for path in saved:
         path.unlink()
@@ -189,7 +192,9 @@ def test_a_wrapped_ring_names_a_process_that_was_there_before(
     job.wait_for_output("ready")
     guest.run("""
         rm /tmp/disk/work
-        tracectl create --mode flight --buffer-size 128k --stacks -o flight
+        tracectl create --mode flight --buffer-size 128k --stacks -o flight \
+            -e sched_switch,syscalls:read
+        tracectl trigger add --on sched_process_exit --filter 'comm == "work"' --do stop
         tracectl start
         for cpu in 0 1; do
             taskset -c $cpu dd if=/dev/zero of=/dev/null bs=1 count=4000 status=none
@@ -202,6 +207,8 @@ def test_a_wrapped_ring_names_a_process_that_was_there_before(
     guest.run("cp -r /tmp/disk/copy .; umount /tmp/disk; rm -r /tmp/disk /tmp/go")
     guest.run("tracectl destroy")
     (snapshot,) = (share / "flight").iterdir()
+    summary = json.loads((snapshot / "extra/snapshot.json").read_text())
+    assert not any(stream["from_start"] for stream in summary["streams"])
     for trace in (snapshot, share / "copy"):
         names = functions(folded(tracectl, trace, "off-cpu"))
         assert having(names, "main", "await_input", "nap")
@@ -216,7 +223,7 @@ def test_a_recovered_trace_names_the_line_that_crashed(boot, share, platform, tr
             --buffer-size 1M -e sched_switch,syscalls:write
         tracectl start; cp work /tmp/gone; /tmp/gone nap
     """)
-    guest.wait_for("grep -qs handle_request flight/.symbols-*/*.elf")
+    guest.wait_for("grep -qs flush_journal flight/.symbols-*/*.elf")
     guest.wait_for("ls flight/.symbols-*/kallsyms")
     guest.start("exec ./work nap crash")
     guest.expect_warning("sysrq triggered crash")
@@ -259,3 +266,42 @@ def test_a_member_gets_only_the_symbols_that_they_may_read(
     assert naps == {"nap_open", "nap_own"}
     assert having(names, "hidden")
     assert having(names, "unreadable")
+
+
+def test_stacks_can_be_taken_in_any_context_while_processes_churn(
+    guest, share, tracectl
+):
+    """Reading a user stack can fault, and these events fire inside that and in switches."""
+    guest.run("""
+        tracectl create first --mode flight --buffer-size 256k -o /tmp/first \
+            --stacks=dwarf --sample 499 --context stack,ustack \
+            -e 'exceptions:*,tlb:*,sched_switch,sched_process_*,irq:softirq_*'
+        tracectl create second -o trace --stacks -e sched_switch
+        tracectl start first; tracectl start second
+        for i in 1 2 3; do sleep 0.01 & done; wait
+        (sleep 0.1; true) & tracectl destroy first; wait
+        sleep 0.01; tracectl destroy second
+    """)
+    guest.unload()
+    names = functions(folded(tracectl, share / "trace", "off-cpu"))
+    assert having(having(names, "sleep"), "clock_nanosleep")
+
+
+@pytest.mark.kernel("6.1")
+def test_a_program_cannot_choose_what_the_daemon_copies(
+    guest, share, platform, tracectl
+):
+    """Its perf map is a link to root's file, and it is mostly a hole."""
+    compile_for(platform, share / "work", WITH_POINTERS, "-Dnap=nap_in_hole")
+    (share / "script").write_text("""
+        /tmp/hole compile; map=$(ls /tmp/perf-*.map)
+        echo '0 1 password' >/tmp/secret; ln -sf /tmp/secret $map
+    """)
+    guest.run(f"""
+        cp work /tmp/hole; truncate -s 3G /tmp/hole; rm -f /tmp/perf-*.map
+        {RECORD} --stacks -o trace sh -e script; rm /tmp/hole /tmp/secret /tmp/perf-*.map
+    """)
+    saved = b"".join(path.read_bytes() for path in share.glob("trace/extra/code/*.map"))
+    assert list(share.glob("trace/extra/code/*.map"))
+    assert b"password" not in saved
+    assert any("/tmp/hole" in n for n in figures(tracectl, share / "trace")["notes"])

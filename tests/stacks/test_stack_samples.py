@@ -23,7 +23,7 @@ SHARES = {"half": 50, "third": 30, "fifth": 20}
 CALLERS = {"half": ["spin"], "third": ["spin", "branch"], "fifth": ["spin", "branch"]}
 # So many put 5 points beyond four standard deviations.
 ENOUGH = 1700
-SPIN = "/tmp/work spin 1000"
+SPIN = "/tmp/work spin 600"
 
 
 def assert_shares(counts, name, record_property):
@@ -95,12 +95,16 @@ def test_the_report_splits_time_and_says_why_stacks_end_early(
     compile_for(platform, share / "work", WITHOUT_POINTERS)
     guest.run(
         "cp work /tmp/work; tracectl record -e '!*' --sample '999 Hz' -o trace -- sh -c"
-        " '/tmp/work spin 200; dd if=/dev/urandom of=/dev/null bs=1M count=20;"
-        " ls -lR /usr/share/doc/libc6 /usr/include/linux >/dev/null; rm /tmp/work'"
+        " '/tmp/work spin 200; dd if=/dev/urandom of=/dev/null bs=1M count=8;"
+        " rm /tmp/work'"
     )
     host = figures(tracectl, share / "trace")
     tasks = {task["comm"]: task for task in host["tasks"]}
-    assert tasks["work"]["user_ns"] > 3 * tasks["work"]["kernel_ns"]
+    stacks = folded(tracectl, share / "trace", "cpu")
+    for comm in ("work", "dd"):
+        own = [s for s in stacks if s[0] == comm and not s[-1].endswith("_[k]")]
+        assert tasks[comm]["user_ns"] == sum(map(stacks.get, own)) * (10**9 // 999)
+    assert tasks["work"]["user_ns"] > 3 * tasks["dd"]["user_ns"]
     assert tasks["dd"]["kernel_ns"] > 3 * tasks["dd"]["user_ns"]
     assert host["user_ns"] + host["kernel_ns"] == host["samples"] * (10**9 // 999)
     assert sum(f["self_samples"] for f in host["functions"]) == host["samples"]

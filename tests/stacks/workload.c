@@ -238,8 +238,9 @@ APART void await_input(void)
 
 APART void crash_kernel(void)
 {
-	assert(write(open("/proc/sysrq-trigger", O_WRONLY), "c",
-		     1)); /* crash */
+	int fd = open("/proc/sysrq-trigger", O_WRONLY);
+
+	assert(write(fd, "c", 1)); /* crash */
 }
 
 int main(int argc, char **argv)
@@ -251,6 +252,8 @@ int main(int argc, char **argv)
 			serve(); /* serve */
 		else if (!strcmp(argv[i], "wander"))
 			wander();
+		else if (!strcmp(argv[i], "compile"))
+			run_compiled();
 		else if (!strcmp(argv[i], "await"))
 			await_input();
 		else if (!strcmp(argv[i], "crash"))
