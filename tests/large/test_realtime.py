@@ -86,6 +86,8 @@ def calls_to_cpu1(guest):
 
 def test_following_a_trace_leaves_an_idle_cpu_alone(isolated):
     guest = isolated
+    if not guest.run("cat /sys/devices/system/cpu/isolated").stdout.strip():
+        pytest.skip("without CONFIG_CPU_ISOLATION, this kernel keeps no CPU idle")
     guest.run(f"tracectl create -o /tmp/trace -e {SEQ}; tracectl start")
     viewer = guest.start("tracectl view --follow /tmp/trace")
 

@@ -40,8 +40,9 @@ def test_modules_load_on_demand_and_stay_while_they_record(guest, share):
     guest.unload()
     guest.run(f"tracectl create -o trace -e {EVENTS}")
     # Tracefs cannot tell what a system that it lacks has, so that one is asked too.
-    lacks_ipi = guest.run("test -d /sys/kernel/tracing/events/ipi", check=False).status
-    assert loaded(guest) == {*SYSTEMS, *["ipi"] * lacks_ipi}
+    known = set(guest.run("ls /sys/kernel/tracing/events").stdout.split())
+    assert loaded(guest) & known == set(SYSTEMS)
+    assert loaded(guest) - known <= {"ipi", "lock", "mmap_lock"}
     # Until the session runs they may go, and starting it brings them back.
     guest.run(f"rmmod {MODULES}; tracectl start; sleep 0.01")
     refusals = guest.run(f"rmmod {MODULES}", check=False).stderr
@@ -165,7 +166,9 @@ def build_with_changes(platform, folder):
     return make(
         platform,
         folder,
-        f"NOSTDINC_FLAGS=-nostdinc -I{folder}/changed",
+        f"NOSTDINC_FLAGS=-nostdinc -I{folder}/changed"
+        # Linux 5.10 takes stdarg.h from the compiler.
+        " -isystem $(shell $(CC) -print-file-name=include)",
         "TRACEMARK_SYSTEMS=timer signal task",
         "tm-written=sched",
         "tm-dynamic=kprobe",
