@@ -12,6 +12,7 @@ from harness.host import CommandError, run
 from harness.machine import _has_kvm
 
 from . import (
+    counts,
     drain,
     events,
     everything,
@@ -28,7 +29,7 @@ from .results import COMMITTED, KERNELS, SUITES, Results
 OUTPUT = TOP / "build" / "bench"
 IN_GUEST = [
     experiment
-    for part in (events, floors, setups, everything, markers, drain, workloads)
+    for part in (events, floors, setups, counts, everything, markers, drain, workloads)
     for experiment in part.experiments()
 ]
 NATIVE = list(native.experiments())

@@ -4,6 +4,7 @@
  */
 #include "cli.h"
 #include "draft.h"
+#include "read/files.h"
 #include "reading.h"
 #include "report/chains.h"
 #include "report/draw.h"
@@ -11,6 +12,8 @@
 #include "report/folded.h"
 #include "report/render.h"
 #include "selection.h"
+#include "table/print.h"
+#include "table/stored.h"
 #include "text.h"
 
 #define DEFAULT_TOP 15
@@ -128,6 +131,29 @@ static json_object *analyse(struct tmr_reader *reader,
 	return figures;
 }
 
+/* A folder of several traces has no one set of tables. */
+static void add_counts(json_object *figures, const char *dir)
+{
+	struct tm_error error = { 0 };
+	json_object *tables = tmr_is_trace(dir) ? tables_load(dir, &error) :
+						  NULL;
+
+	if (tables)
+		json_object_object_add(figures, "tables", tables);
+	else if (error.code && error.code != ENODATA)
+		cli_tell("%s", error.message);
+}
+
+static void print_counts(FILE *file, json_object *figures, size_t top)
+{
+	json_object *tables = json_object_object_get(figures, "tables");
+
+	if (!tables)
+		return;
+	fputs("\nTables, over all their time and whatever is selected\n", file);
+	tables_print(file, tables, top);
+}
+
 static int report(struct tmr_reader *reader, struct selection *selection,
 		  FILE *file, size_t top)
 {
@@ -138,6 +164,8 @@ static int report(struct tmr_reader *reader, struct selection *selection,
 	int status = EXIT_SUCCESS;
 	json_object *figures = analyse(reader, &analysis, &status);
 
+	if (!timeline)
+		add_counts(figures, tmr_reader_dir(reader));
 	if (timeline) {
 		json_object_object_add(
 			figures, "timeline",
@@ -148,6 +176,7 @@ static int report(struct tmr_reader *reader, struct selection *selection,
 		tm_text_print_document(file, figures);
 	} else if (!given.folded) {
 		render_tables(file, figures, top ? top : SIZE_MAX);
+		print_counts(file, figures, top ? top : SIZE_MAX);
 	}
 	drawing_free(analysis.drawing);
 	timeline_free(timeline);

@@ -146,6 +146,8 @@ static void show_table(struct json_object *table)
 	put_text("; histogram of ", table, "hist");
 	printf("; %s, %s dropped", size_of(table, "bytes").text,
 	       count_of(table, "dropped").text);
+	put_count(table, "ignored", "kind of event lacks a field",
+		  "kinds of event lack a field");
 	put_count(table, "failed", "kind of event failed to attach",
 		  "kinds of event failed to attach");
 	putchar('\n');

@@ -37,7 +37,7 @@ static int print_tables(struct json_object *tables)
 	if (given.json)
 		cli_print_json("tables", tables);
 	else
-		tables_print(stdout, tables);
+		tables_print(stdout, tables, SIZE_MAX);
 	return EXIT_SUCCESS;
 }
 

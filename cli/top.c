@@ -99,7 +99,7 @@ static void print_text(const struct top *top, json_object *table, uint64_t now)
 		json_object_array_sort(tm_object_get(table, "rows"),
 				       compare_recent);
 	if (!top->on_screen) {
-		table_print(stdout, table, heading, 0);
+		table_print(stdout, table, heading, SIZE_MAX);
 		return;
 	}
 	memory = open_memstream(&text, &size);

@@ -48,6 +48,7 @@ static const struct nla_policy policy[__TM_A_END] = {
 	[TM_A_CANCEL_KEY] = { .type = NLA_NUL_STRING,
 			      .len = TM_FIELD_NAME_SIZE - 1 },
 	[TM_A_THRESHOLD] = { .type = NLA_U64 },
+	[TM_A_IN_PROCESS] = { .type = NLA_FLAG },
 };
 
 #define TABLES_SIZE SZ_1M

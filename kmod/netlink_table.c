@@ -6,6 +6,7 @@
 #include "rules.h"
 #include "session.h"
 #include "table.h"
+#include "tally.h"
 
 /* Of rows in one message, so that it fits the smallest buffer of a dump */
 #define MESSAGE_SIZE 3000
@@ -17,6 +18,7 @@ static int add_table(struct tm_request *request, struct list_head *rules,
 		tm_request_string(request, TM_A_KEY),
 		tm_request_string(request, TM_A_END_KEY),
 		tm_request_string(request, TM_A_CANCEL_KEY),
+		request->attrs[TM_A_IN_PROCESS],
 	};
 	const struct nlattr *data = request->attrs[TM_A_DATA];
 	bool paired = !list_empty(end_rules);
@@ -85,6 +87,7 @@ static int put_table(struct sk_buff *skb, const struct tm_table *table)
 	    put_u64(skb, TM_A_LOST, tm_table_dropped(table)) ||
 	    put_u64(skb, TM_A_UNPAIRED, atomic64_read(&head->unpaired)) ||
 	    put_u64(skb, TM_A_MISSED, tm_table_missed(table)) ||
+	    nla_put_u32(skb, TM_A_IGNORED, tm_tally_ignored(table)) ||
 	    nla_put_u32(skb, TM_A_FAILED,
 			table->begin.nr_failed + table->end.nr_failed))
 		return -EMSGSIZE;

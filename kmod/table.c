@@ -192,6 +192,7 @@ static int add_pairing(struct tm_table *table, const struct tm_pairing *pairing)
 	strscpy(table->end_key, pairing->end_key, sizeof(table->end_key));
 	strscpy(table->cancel_key, pairing->cancel_key,
 		sizeof(table->cancel_key));
+	table->in_process = pairing->in_process;
 	table->clock = tm_clock_get(TM_CLOCK_AUTO);
 	table->latency = tm_latency_create(table->clock, NULL);
 	if (!table->latency ||

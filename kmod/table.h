@@ -14,6 +14,7 @@ struct tm_pairing {
 	const char *key;
 	const char *end_key;
 	const char *cancel_key; /* may be "" */
+	bool in_process;
 };
 
 /* A struct tm_table_block, with the types that writers need */
@@ -44,6 +45,7 @@ struct tm_table {
 	char key[TM_FIELD_NAME_SIZE];
 	char end_key[TM_FIELD_NAME_SIZE];
 	char cancel_key[TM_FIELD_NAME_SIZE];
+	bool in_process;
 };
 
 #define tm_for_each_table(table, session) \

@@ -204,6 +204,18 @@ static void take_nothing(const struct tm_route *route, const void *payload,
 {
 }
 
+u32 tm_tally_ignored(const struct tm_table *table)
+{
+	const struct tm_sink *sink;
+	u32 ignored = 0;
+
+	list_for_each_entry(sink, &table->begin.sinks, by_subscriber)
+		ignored += sink->take == take_nothing;
+	list_for_each_entry(sink, &table->end.sinks, by_subscriber)
+		ignored += sink->take == take_nothing;
+	return ignored;
+}
+
 /* The general way */
 
 static noinline void fill_stack(u64 *to, unsigned int size,
@@ -283,6 +295,9 @@ static bool pair_key(const struct tm_sink *sink, int which,
 	/* All idle tasks have one tid. */
 	if (sink->keys[which].operand == TM_OPERAND_TID && !*key)
 		*key = PID_MAX_LIMIT + raw_smp_processor_id();
+	/* A program's ids and addresses differ in their low bits. */
+	if (sink->tally->table->in_process)
+		*key += (u64)current->tgid << 42;
 	return true;
 }
 

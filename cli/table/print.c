@@ -182,24 +182,20 @@ static void print_cells(FILE *file, const struct layout *layout, guint line)
 	fputc('\n', file);
 }
 
-/* These two return how many lines they have printed. */
-static size_t print_stacks(FILE *file, json_object *by, json_object *row)
+static void print_stacks(FILE *file, json_object *by, json_object *row)
 {
-	size_t lines = 0;
-
 	for (size_t i = 0; i < tm_list_length(by); i++) {
 		json_object *frames = key_of(row, tm_list_item(by, i));
 
-		for (size_t j = 0; j < tm_list_length(frames); j++, lines++) {
+		for (size_t j = 0; j < tm_list_length(frames); j++) {
 			fputs("      ", file);
 			tm_text_print(file, tm_list_text(frames, j));
 			fputc('\n', file);
 		}
 	}
-	return lines;
 }
 
-static size_t print_histogram(FILE *file, json_object *column,
+static void print_histogram(FILE *file, json_object *column,
 			      json_object *buckets)
 {
 	uint64_t most = 1;
@@ -227,7 +223,6 @@ static size_t print_histogram(FILE *file, json_object *column,
 				  (sizeof(BAR) - 2)),
 			BAR);
 	}
-	return tm_list_length(buckets);
 }
 
 static void print_shortfalls(FILE *file, json_object *table)
@@ -259,12 +254,12 @@ static void free_cells(void *cells)
 }
 
 void table_print(FILE *file, json_object *table, const char *heading,
-		 unsigned int most_lines)
+		 size_t most_rows)
 {
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(free_cells);
 	json_object *histogram = tm_object_get(table, "histogram_of");
 	json_object *rows = tm_object_get(table, "rows");
-	size_t limit = most_lines ?: SIZE_MAX, printed = 0;
+	size_t shown = MIN(tm_list_length(rows), most_rows);
 	struct layout layout = { .table = table, .lines = lines };
 
 	tm_text_print(file, heading);
@@ -279,21 +274,24 @@ void table_print(FILE *file, json_object *table, const char *heading,
 		return;
 	}
 	add_headings(&layout);
-	for (size_t i = 0; i < MIN(tm_list_length(rows), limit); i++)
+	for (size_t i = 0; i < shown; i++)
 		add_row(&layout, tm_list_item(rows, i));
 
 	print_cells(file, &layout, 0);
-	for (guint i = 1; i < lines->len && printed++ < limit; i++) {
+	for (guint i = 1; i < lines->len; i++) {
 		json_object *row = tm_list_item(rows, i - 1);
 
 		print_cells(file, &layout, i);
-		printed += print_stacks(file, tm_object_get(table, "by"), row);
-		printed += print_histogram(file, histogram,
+		print_stacks(file, tm_object_get(table, "by"), row);
+		print_histogram(file, histogram,
 					   tm_object_get(row, "histogram"));
 	}
+	if (shown < tm_list_length(rows))
+		fprintf(file, "  and %s more\n",
+			tm_format_count(tm_list_length(rows) - shown).text);
 }
 
-void tables_print(FILE *file, json_object *tables)
+void tables_print(FILE *file, json_object *tables, size_t most_rows)
 {
 	for (size_t i = 0; i < tm_list_length(tables); i++) {
 		json_object *table = tm_list_item(tables, i);
@@ -306,6 +304,6 @@ void tables_print(FILE *file, json_object *tables)
 			tm_object_text(table, "title"), since);
 
 		fputs(i ? "\n" : "", file);
-		table_print(file, table, heading, 0);
+		table_print(file, table, heading, most_rows);
 	}
 }

@@ -9,13 +9,13 @@
 
 /*
  * Prints the heading, what the table has failed to count, and its rows. If they
- * have been given a "recent_count", they get a column of rates too. Rows stop
- * once there are that many lines, unless that is 0.
+ * have been given a "recent_count", they get a column of rates too. It says
+ * how many rows it leaves out.
  */
 void table_print(FILE *file, struct json_object *table, const char *heading,
-		 unsigned int most_lines);
+		 size_t most_rows);
 
 /* Prints each table of a list under its name, with a blank line between two. */
-void tables_print(FILE *file, struct json_object *tables);
+void tables_print(FILE *file, struct json_object *tables, size_t most_rows);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds and reads a trace's extra/tables.json. */
+#include "cli.h"
 #include "read/files.h"
 #include "settings.h"
 #include "table/stored.h"
@@ -35,8 +36,11 @@ json_object *tables_load(const char *dir, struct tm_error *error)
 		g_autofree char *path = g_build_filename(
 			traces->pdata[i], "extra", TM_TABLES_FILE, NULL);
 
-		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-			return load_file(path, error);
+		if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			continue;
+		if (traces->len > 1)
+			cli_tell("reading %s", (char *)traces->pdata[i]);
+		return load_file(path, error);
 	}
 	tm_fail(error, ENODATA,
 		"%s has no tables; give its session one with 'tracectl table add'",

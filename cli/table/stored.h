@@ -9,7 +9,7 @@
 
 /*
  * The list of tables in the trace at @dir. Of a folder with several traces, such
- * as a session's dumps, it takes the last that has any. NULL on failure; the code
+ * as a session's dumps, it takes the last that has any, and says which. NULL on failure; the code
  * is ENODATA if there are none.
  */
 struct json_object *tables_load(const char *dir, struct tm_error *error);

@@ -165,6 +165,7 @@ static void add_table(const struct kernel_reply *reply, void *data)
 		set_attribute(table, "bytes", reply, TM_A_BYTES);
 		set_attribute(table, "dropped", reply, TM_A_LOST);
 		set_attribute(table, "failed", reply, TM_A_FAILED);
+		set_attribute(table, "ignored", reply, TM_A_IGNORED);
 	}
 }
 

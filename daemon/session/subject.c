@@ -29,8 +29,9 @@ struct subject {
 	struct tm_error *error;
 	struct side begin;
 	struct side end;
-	struct tm_latency_ends
-		pair; /* its begin is "" unless it counts pairs */
+	/* For pairs, which have an end */
+	struct tm_latency_ends pair;
+	bool in_process;
 };
 
 static void clear_side(struct side *side)
@@ -51,6 +52,19 @@ static struct tm_counted *counted_at(const struct side *side, guint index)
 	return &g_array_index(side->counted, struct tm_counted, index);
 }
 
+static void select_events(struct side *side)
+{
+	g_clear_pointer(&side->counted, g_array_unref);
+	side->counted = g_array_new(FALSE, FALSE, sizeof(struct tm_counted));
+	for (guint i = 0; i < side->known->len; i++) {
+		struct tm_counted one = { .event = side->known->pdata[i] };
+
+		if (tm_patterns_select(&side->patterns, event_name(one.event),
+				       one.event->source))
+			g_array_append_val(side->counted, one);
+	}
+}
+
 static int resolve(struct subject *subject, struct side *side,
 		   const char *events)
 {
@@ -61,14 +75,25 @@ static int resolve(struct subject *subject, struct side *side,
 				      subject->notices, subject->error);
 	if (!side->known)
 		return -subject->error->code;
-	side->counted = g_array_new(FALSE, FALSE, sizeof(struct tm_counted));
-	for (guint i = 0; i < side->known->len; i++) {
-		struct tm_counted one = { .event = side->known->pdata[i] };
+	select_events(side);
+	return 0;
+}
 
-		if (tm_patterns_select(&side->patterns, event_name(one.event),
-				       one.event->source))
-			g_array_append_val(side->counted, one);
-	}
+/* Leaves it one event. Not every event's name can be typed as a pattern. */
+static int narrow(struct side *side, const struct tm_descriptor *event,
+		  struct tm_error *error)
+{
+	struct tm_pattern *pattern;
+
+	tm_patterns_free(&side->patterns);
+	if (tm_patterns_parse(&side->patterns, "*", false, error))
+		return -error->code;
+	pattern = side->patterns.items;
+	g_strlcpy(pattern->text, event_name(event), sizeof(pattern->text));
+	g_strlcpy(pattern->globs[0], pattern->text, sizeof(pattern->globs[0]));
+	pattern->sources |= 1U << event->source;
+	pattern->flags = TM_RULE_LITERAL;
+	select_events(side);
 	return 0;
 }
 
@@ -184,19 +209,35 @@ static bool has_duration(const struct side *side)
 	return false;
 }
 
+/* The types that a user has given to a probe's fields are no part of its name. */
+static char *plain_name(const struct tm_descriptor *event)
+{
+	GString *name = g_string_new(event_name(event));
+	const char *types = strchr(name->str, '{');
+
+	if (types && strchr(types, '}'))
+		g_string_erase(name, types - name->str,
+			       (gssize)strcspn(types, "}") + 1);
+	return g_string_free(name, FALSE);
+}
+
 static const struct tm_descriptor *find_event(const struct side *side,
 					      const char *name)
 {
-	for (guint i = 0; i < side->counted->len; i++)
-		if (!strcmp(event_name(counted_at(side, i)->event), name))
+	for (guint i = 0; i < side->counted->len; i++) {
+		g_autofree char *its = plain_name(counted_at(side, i)->event);
+
+		if (!strcmp(its, name))
 			return counted_at(side, i)->event;
+	}
 	return NULL;
 }
 
 /* The event whose name says that it ends what this one begins; or NULL */
 static const struct tm_descriptor *find_end(const struct side *side,
-					    const char *begin)
+					    const struct tm_descriptor *event)
 {
+	g_autofree char *begin = plain_name(event);
 	static const char *const names[][2] = {
 		{ "^(.*)_begin$", "\\1_end" },
 		{ "^(.*)_start$", "\\1_end" },
@@ -233,30 +274,38 @@ static const char *span_key(const struct tm_descriptor *begin,
 		       first;
 }
 
-static int find_pair(struct subject *subject)
+static int take_pair(struct subject *subject, const struct tm_descriptor *begin,
+		     const struct tm_descriptor *end)
 {
 	struct tm_latency_ends *pair = &subject->pair;
+
+	g_strlcpy(pair->key, span_key(begin, end), sizeof(pair->key));
+	g_strlcpy(pair->end_key, pair->key, sizeof(pair->end_key));
+	subject->in_process = begin->source == TM_SOURCE_UPROBE;
+	subject->end.known = g_ptr_array_ref(subject->begin.known);
+	return narrow(&subject->begin, begin, subject->error) ?:
+		       narrow(&subject->end, end, subject->error);
+}
+
+static int find_pair(struct subject *subject)
+{
 	const struct side *side = &subject->begin;
+	const struct tm_descriptor *begin = NULL;
 
 	for (guint i = 0; i < side->counted->len; i++) {
-		const struct tm_descriptor *begin = counted_at(side, i)->event;
-		const struct tm_descriptor *end =
-			find_end(side, event_name(begin));
+		const struct tm_descriptor *event = counted_at(side, i)->event;
 
-		if (!end || !strcmp(pair->begin, event_name(begin)))
+		if (!find_end(side, event))
 			continue;
-		if (*pair->begin)
+		if (begin && strcmp(event_name(begin), event_name(event)) != 0)
 			return tm_fail(
 				subject->error, EINVAL,
 				"a table times one pair of events, and both %s and %s begin one; choose one",
-				pair->begin, event_name(begin));
-		g_strlcpy(pair->begin, event_name(begin), sizeof(pair->begin));
-		g_strlcpy(pair->end, event_name(end), sizeof(pair->end));
-		g_strlcpy(pair->key, span_key(begin, end), sizeof(pair->key));
-		g_strlcpy(pair->end_key, pair->key, sizeof(pair->end_key));
+				event_name(begin), event_name(event));
+		begin = event;
 	}
-	if (*pair->begin)
-		return 0;
+	if (begin)
+		return take_pair(subject, begin, find_end(side, begin));
 	return tm_fail(
 		subject->error, EINVAL,
 		"these events have no duration; name system calls, or both X_begin and X_end, or give --latency BEGIN,END[,KEY]");
@@ -298,22 +347,17 @@ static int choose(struct subject *subject)
 {
 	const struct tm_settings *table = subject->table;
 	g_autoptr(GString) events = g_string_new(NULL);
-	int err = 0;
 
 	for (guint i = 0; i < table->events->len; i++)
 		g_string_append_printf(events, "%s%s", i ? "," : "",
 				       (char *)table->events->pdata[i]);
 	if (!table->latency)
-		err = choose_events(subject, events->str);
-	else if (!strcmp(table->latency, "syscall"))
-		err = choose_events(subject, "syscalls");
-	else
-		tm_latency_ends(&subject->pair, table->latency);
-	if (!err && *subject->pair.begin)
-		err = resolve(subject, &subject->begin, subject->pair.begin) ?:
-			      resolve(subject, &subject->end,
-				      subject->pair.end);
-	return err;
+		return choose_events(subject, events->str);
+	if (!strcmp(table->latency, "syscall"))
+		return choose_events(subject, "syscalls");
+	tm_latency_ends(&subject->pair, table->latency);
+	return resolve(subject, &subject->begin, subject->pair.begin) ?:
+		       resolve(subject, &subject->end, subject->pair.end);
 }
 
 /* The request */
@@ -365,6 +409,8 @@ static int put_pair(struct subject *subject, GByteArray *request)
 {
 	const struct tm_latency_ends *pair = &subject->pair;
 
+	if (subject->in_process)
+		kernel_put(request, TM_A_IN_PROCESS, "", 0);
 	if (*pair->cancel_key)
 		kernel_put_text(request, TM_A_CANCEL_KEY, pair->cancel_key);
 	return put_side(subject, request, TM_A_END_RULE, &subject->end, NULL) ?:
@@ -418,7 +464,7 @@ int subject_put(struct session *session, const struct tm_settings *table,
 	err = err   ?:
 		      put_side(&subject, request, TM_A_RULE, &subject.begin,
 			       table->filter);
-	*paired = *subject.pair.begin;
+	*paired = subject.end.counted;
 	if (!err && *paired)
 		err = put_pair(&subject, request);
 	if (!err)

@@ -135,15 +135,15 @@ enum tm_command {
 	TM_CMD_CHANGED,
 	/*
 	 * SESSION, DATA (a struct tm_table_spec), RULE... A table of pairs has
-	 * END_RULE..., KEY, END_KEY and [CANCEL_KEY] too, as a latency does. It
-	 * ignores events that lack one of its columns. E2BIG: as for a channel.
+	 * END_RULE..., KEY, END_KEY and [CANCEL_KEY] too, as a latency does, and
+	 * [IN_PROCESS]. E2BIG: as for a channel.
 	 */
 	TM_CMD_TABLE_ADD,
 	/* SESSION, NAME */
 	TM_CMD_TABLE_REMOVE,
 	/*
 	 * A dump. SESSION -> DATA (its spec), WALL (of its making), BYTES, LOST
-	 * (hits that got no row), UNPAIRED, MISSED, FAILED
+	 * (hits that got no row), UNPAIRED, MISSED, FAILED, IGNORED
 	 */
 	TM_CMD_TABLE_GET,
 	/* A dump. SESSION, NAME -> CPU, DATA (some of that CPU's rows) */
@@ -213,6 +213,8 @@ enum tm_attribute {
 	TM_A_SLOW_PAIR, /* struct tm_slow_pair */
 	TM_A_CGROUP, /* string, within TM_MAX_TEXT: a path from the root, "/" */
 	TM_A_STACKS, /* struct tm_stacks_spec */
+	TM_A_IN_PROCESS, /* flag: a key pairs only events of one process */
+	TM_A_IGNORED, /* u32, events attached that lack one of the columns */
 	__TM_A_END
 };
 

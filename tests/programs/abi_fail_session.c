@@ -69,6 +69,25 @@ static int add_trigger(void)
 	return ask(message);
 }
 
+static int add_table(void)
+{
+	static const struct tm_table_spec spec = {
+		.version = TM_TABLE_VERSION,
+		.rows = 4,
+		.nr_keys = 1,
+		.label_size = 8,
+		.keys = { { .kind = TM_COLUMN_EVENT, .at_end = 1, .size = 8 } },
+	};
+	struct nlmsghdr *message = request_on(session, TM_CMD_TABLE_ADD);
+
+	mnl_attr_put(message, TM_A_DATA, sizeof(spec), &spec);
+	put_rule(message, TM_A_RULE, "tm_test_markers:begin", NULL, 0);
+	put_rule(message, TM_A_END_RULE, "tm_test_markers:end", NULL, 0);
+	mnl_attr_put_strz(message, TM_A_KEY, "key");
+	mnl_attr_put_strz(message, TM_A_END_KEY, "key");
+	return ask(message);
+}
+
 static int start(void)
 {
 	return tell(session, TM_CMD_SESSION_START);
@@ -134,7 +153,7 @@ static int destroy(void)
 	return tell(session, TM_CMD_SESSION_DESTROY);
 }
 
-/* The numbers of sessions, channels and triggers, as the digits of one */
+/* The numbers of sessions, channels, tables and triggers, as the digits of one */
 static unsigned int census(void)
 {
 	unsigned int count;
@@ -142,6 +161,8 @@ static unsigned int census(void)
 	dump(request(TM_CMD_SESSION_GET));
 	count = reply.messages;
 	dump(request_on(session, TM_CMD_CHANNEL_GET));
+	count = 10 * count + reply.messages;
+	dump(request_on(session, TM_CMD_TABLE_GET));
 	count = 10 * count + reply.messages;
 	dump(request_on(session, TM_CMD_TRIGGER_GET));
 	return 10 * count + reply.messages;
@@ -152,7 +173,7 @@ static void live_a_session(void)
 {
 	static int (*const steps[])(void) = {
 		create,	     set_note,	 add_channel, set_rules, follow,
-		add_trigger, start,	 set_rules,   mark,	 open_ring,
+		add_trigger, add_table, start,	 set_rules,   mark,	 open_ring,
 		lend_packet, put_packet, NULL,	      stop,	 destroy,
 	};
 

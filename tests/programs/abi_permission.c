@@ -77,7 +77,7 @@ static int regain_admin(void **state)
 
 TEST(every_command_is_refused)
 {
-	for (int command = TM_CMD_INFO; command < TM_CMD_CHANGED; command++) {
+	for (int command = TM_CMD_INFO; command < __TM_CMD_END; command++) {
 		int plain = tell(session, command);
 		bool explained = reply.explained;
 		int dumped;
@@ -85,6 +85,8 @@ TEST(every_command_is_refused)
 		assert_int_equal(reply.messages, 0);
 		dumped = dump(request_on(session, command));
 		assert_int_equal(reply.messages, 0);
+		if (command == TM_CMD_CHANGED)
+			continue;
 		/* Most commands come in only one of the two forms. */
 		if (plain == -EOPNOTSUPP) {
 			assert_int_equal(dumped, -EPERM);

@@ -257,3 +257,9 @@ def test_a_mistake_is_explained_and_leaves_no_table(guest):
         done = guest.run(f"tracectl table add t {words}", check=False)
         assert (done.status, message in done.stderr) == (1, True), done.stderr
     assert shown(guest) == {}
+
+
+def test_the_kernel_refuses_a_malformed_table(guest):
+    guest.run("modprobe -a tracemark tm_test_markers")
+    guest.stop_daemon()
+    guest.run("abi_tables")

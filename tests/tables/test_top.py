@@ -32,6 +32,16 @@ def test_a_call_counts_once_and_text_has_the_largest_first(guest):
     )
 
 
+def test_a_programs_spans_pair_within_each_of_its_processes(guest):
+    # Both servers are in their slow request, which has one id, at once.
+    table = guest.run(
+        "tracectl top usdt:marked_server:request --by path --sum duration --json"
+        " -- sh -c '(marked_server 4 & marked_server 4; wait) >/dev/null'"
+    ).json()
+    assert counts(table) == {("/odd",): 4, ("/even",): 4}
+    assert table["rows"][0]["key"]["path"] == "/odd" and table["rows"][0]["sum"] > 4e8
+
+
 def test_every_gives_a_line_each_time_with_what_is_new(guest):
     job = guest.start(f"tracectl top {PREAD} --by cpu {READERS} --every 50ms --json")
     job.wait_for_output('"rows":[]')
