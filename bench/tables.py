@@ -50,6 +50,14 @@ SETUPS = {
 LIMITS = {row: limit for row, (_, limit) in SETUPS.items()} | {"string": 130}
 # Linux 6.12 may take this much more.
 LATER_KERNEL = 1.1
+# A hit on a table is to take at most a third of the best peer's instructions.
+COUNTS = {
+    "table/count": "A marker, counted",
+    "table/comm": "A marker, by `comm`",
+    "table/histogram": "A marker, by `comm` and with a histogram",
+    "table/sched_switch": "`sched_switch`, by `next_pid`",
+    "table/getuid": "`getuid`, by `comm`",
+}
 # The most bytes that a record may take
 BYTES = {"marker": 18, "sched_switch": 52}
 SITES = {"mark": "`MARK`", "generic": "`MARK_GENERIC`", "immediate": "Immediate value"}
@@ -141,6 +149,8 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
     for row, parts in (SHARES | others).items():
         title = titles[row]
         yield _target(f"{title}: of the best peer", 100 / parts, "%", *shares(row))
+    for row, title in COUNTS.items():
+        yield _target(f"{title}, in a table: of the best peer", 100 / 3, "%", *shares(row))
     for row, limit in BYTES.items():
         # Rounding takes off the packets' headers.
         sizes = [size and round(size) for size in figures(f"{row}.bytes")]
@@ -299,6 +309,7 @@ def tables(suites: dict[str, Results]) -> dict[str, str]:
         "other-setups": _table(
             ["", "Plain", "`record`", "`tid,comm`", "Two sessions"], _other_setups(main)
         ),
+        "counts": _grid(main, COUNTS, _pick("tracemark", "ftrace", "bpftrace")),
         "everything": _grid(
             main,
             {"everything": "Instructions an event", "everything.events": "Events"},

@@ -316,6 +316,8 @@ static const char *type_of(const struct tm_column *column)
 		return column->kind == TM_COLUMN_STACK ? "stack" : "symbol";
 	if (column->kind == TM_COLUMN_DURATION)
 		return "duration";
+	if (column->of_task && !strncmp(column->field, "cgroup", sizeof(column->field)))
+		return "cgroup";
 	if (column->flags & (TM_FIELD_HEX | TM_FIELD_OCTAL))
 		return column->flags & TM_FIELD_HEX ? "hex" : "octal";
 	return "number";

@@ -63,9 +63,11 @@ static char *key_cell(json_object *column, json_object *value)
 	int64_t number = json_object_get_int64(value);
 	uint64_t bits = number < 0 ? (uint64_t)number :
 				     json_object_get_uint64(value);
+	const char *text = json_object_get_string(value) ?: "";
+	const char *path = tm_object_text(tm_object_get(column, "paths"), text);
 
-	if (!json_object_is_type(value, json_type_int))
-		return safe(json_object_get_string(value) ?: "");
+	if (*path || !json_object_is_type(value, json_type_int))
+		return safe(*path ? path : text);
 	if (is_of_type(column, "hex"))
 		return g_strdup_printf("0x%" PRIx64, bits);
 	if (is_of_type(column, "octal"))
@@ -75,7 +77,7 @@ static char *key_cell(json_object *column, json_object *value)
 	if (!strcmp(tm_object_text(column, "name"), "ret") && number < 0 &&
 	    number >= -MAX_ERRNO && strerrorname_np((int)-number))
 		return g_strconcat("-", strerrorname_np((int)-number), NULL);
-	return g_strdup(json_object_get_string(value));
+	return g_strdup(text);
 }
 
 static json_object *key_of(json_object *row, json_object *column)

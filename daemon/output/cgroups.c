@@ -58,10 +58,10 @@ static void add_children(GPtrArray *found, const char *mount, const char *path)
 	closedir(dir);
 }
 
-GPtrArray *cgroups_list(const struct tm_log *log)
+GPtrArray *cgroups_visible(void)
 {
 	GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *mount = has_context(log) ? tm_cgroup_mount() : NULL;
+	g_autofree char *mount = tm_cgroup_mount();
 
 	if (mount)
 		add(found, AT_FDCWD, mount, "/");
@@ -69,4 +69,9 @@ GPtrArray *cgroups_list(const struct tm_log *log)
 		add_children(found, mount,
 			     ((struct cgroup_name *)found->pdata[i])->path);
 	return found;
+}
+
+GPtrArray *cgroups_list(const struct tm_log *log)
+{
+	return has_context(log) ? cgroups_visible() : g_ptr_array_new();
 }

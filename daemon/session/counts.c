@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads a session's tables from the kernel, for a client or for a trace. */
+#include <inttypes.h>
+
+#include "output/cgroups.h"
 #include "output/files.h"
 #include "session/counts.h"
+#include "text.h"
 #include "totals.h"
 
 /* As JSON a row takes the daemon many times the memory that a quota counts. */
@@ -100,6 +104,37 @@ static int name_addresses(struct tm_totals *totals, struct tm_error *error)
 	return err;
 }
 
+static json_object *cgroup_paths(const struct identity *user)
+{
+	json_object *paths = json_object_new_object();
+	g_autoptr(GPtrArray) cgroups = NULL;
+
+	identity_assume(user);
+	cgroups = cgroups_visible();
+	identity_resume(user);
+	for (guint i = 0; i < cgroups->len; i++) {
+		const struct cgroup_name *cgroup = cgroups->pdata[i];
+		g_autofree char *id = g_strdup_printf("%" PRIu64, cgroup->id);
+
+		tm_object_set(paths, id, tm_text_json(cgroup->path));
+	}
+	return paths;
+}
+
+static json_object *table_json(const struct session *session,
+			       const struct tm_totals *totals)
+{
+	json_object *table = tm_totals_json(
+		totals, session->owner.uid ? MAX_USER_ROWS : SIZE_MAX);
+	json_object *by = tm_object_get(table, "by");
+
+	for (size_t i = 0; i < tm_list_length(by); i++)
+		if (!strcmp(tm_object_text(tm_list_item(by, i), "type"), "cgroup"))
+			tm_object_set(tm_list_item(by, i), "paths",
+				      cgroup_paths(&session->owner));
+	return table;
+}
+
 static void free_totals(void *totals)
 {
 	tm_totals_free(totals);
@@ -111,7 +146,6 @@ int counts_read(const struct session *session, const char *name,
 	g_autoptr(GPtrArray) tables =
 		g_ptr_array_new_with_free_func(free_totals);
 	struct listing listing = { .name = name, .tables = tables };
-	size_t most_rows = session->owner.uid ? MAX_USER_ROWS : SIZE_MAX;
 	int err = 0;
 
 	if (session->settings->tables->len)
@@ -126,7 +160,7 @@ int counts_read(const struct session *session, const char *name,
 			      name_addresses(totals, error);
 		if (!err)
 			json_object_array_add(list,
-					      tm_totals_json(totals, most_rows));
+					      table_json(session, totals));
 	}
 	return err;
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import drain, events, report, setups
+from bench import counts, drain, events, report, setups
 from bench.lab import Lab
 from bench.results import Results
 from bench.tables import BYTES, LATER_KERNEL, LIMITS, SHARES, best_peer
@@ -56,6 +56,14 @@ def test_an_event_costs_no_more_than_is_on_record(lab, platform, row):
         assert figures[""] <= best_peer(record, row) / SHARES[row]
     if row in BYTES:
         assert round(figures[".bytes"]) <= BYTES[row]
+
+
+@pytest.mark.kernel("6.1")
+@pytest.mark.parametrize("row", counts.ROWS)
+def test_a_hit_on_a_table_costs_no_more_than_is_on_record(lab, platform, row):
+    cost = events.measure(shorten(counts.ROWS[row]), counts.Table(), "tracemark", lab)[""]
+    check_cost(platform, row, cost)
+    assert cost <= best_peer(Results.committed("6.1"), row) / 3
 
 
 @pytest.mark.kernel("6.1")

@@ -140,6 +140,7 @@ def test_contexts_strings_and_events_are_keys(guest, share):
 
     assert counts(tables["who"]) == {(1001, 0, PREAD, f"reader{n}"): 10 for n in (0, 1)}
     assert counts(tables["where"]) == {(int(cgroup), int(pidns)): 20}
+    assert re.search(rf"20  / +{pidns}\n", guest.run("tracectl table show where").stdout)
     (row,) = tables["stacks"]["rows"]
     assert row["count"] == 20
     assert any(re.match(r"entry_\w+\+0x\w+$", f) for f in row["key"]["stack"]), row
