@@ -47,7 +47,11 @@ class Map:
         return Recording(sum(map(int, counts)))
 
 
-COUNTERS: dict[str, Tracer] = {"tracemark": Table(), "ftrace": Hist(), "bpftrace": Map()}
+COUNTERS: dict[str, Tracer] = {
+    "tracemark": Table(),
+    "ftrace": Hist(),
+    "bpftrace": Map(),
+}
 
 
 def _case(case: Case, table: str, hist: str, program: str) -> Case:

@@ -150,7 +150,9 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
         title = titles[row]
         yield _target(f"{title}: of the best peer", 100 / parts, "%", *shares(row))
     for row, title in COUNTS.items():
-        yield _target(f"{title}, in a table: of the best peer", 100 / 3, "%", *shares(row))
+        yield _target(
+            f"{title}, in a table: of the best peer", 100 / 3, "%", *shares(row)
+        )
     for row, limit in BYTES.items():
         # Rounding takes off the packets' headers.
         sizes = [size and round(size) for size in figures(f"{row}.bytes")]

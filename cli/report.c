@@ -135,8 +135,8 @@ static json_object *analyse(struct tmr_reader *reader,
 static void add_counts(json_object *figures, const char *dir)
 {
 	struct tm_error error = { 0 };
-	json_object *tables = tmr_is_trace(dir) ? tables_load(dir, &error) :
-						  NULL;
+	json_object *tables =
+		tmr_is_trace(dir) ? tables_load(dir, &error) : NULL;
 
 	if (tables)
 		json_object_object_add(figures, "tables", tables);

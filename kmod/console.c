@@ -83,7 +83,8 @@ static struct tm_buffer *earliest(const struct tm_session *session)
 			struct tm_buffer *buffer = ring->owner;
 
 			if (buffer->place.left &&
-			    (!best || buffer->place.cursor.time < best->place.cursor.time))
+			    (!best || buffer->place.cursor.time <
+					      best->place.cursor.time))
 				best = buffer;
 		}
 	}

@@ -18,14 +18,13 @@ void tm_line_add(struct tm_line *line, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	line->length +=
-		vscnprintf(line->text + line->length,
-			   line->room - line->length, format, args);
+	line->length += vscnprintf(line->text + line->length,
+				   line->room - line->length, format, args);
 	va_end(args);
 }
 
 void tm_line_add_number(struct tm_line *line, const struct tm_field *field,
-		       const void *at)
+			const void *at)
 {
 	struct tm_number number = tm_field_number(field, at);
 
@@ -74,7 +73,8 @@ static const void *walk(const struct tm_descriptor *descriptor, const void *at,
 		if (size < 0)
 			return NULL;
 		if (line) {
-			tm_line_add(line, " %s=", tm_text(descriptor, field->name));
+			tm_line_add(line,
+				    " %s=", tm_text(descriptor, field->name));
 			add_value(line, field, at, size);
 		}
 		at += size;

@@ -250,7 +250,8 @@ u64 tm_latency_end(struct tm_latency *latency, u64 key, u64 now)
 	while ((s64)elapsed > worst &&
 	       !atomic64_try_cmpxchg(&latency->maximum, &worst, elapsed))
 		;
-	if (elapsed <= (latency->has_threshold ? latency->threshold : (u64)worst))
+	if (elapsed <=
+	    (latency->has_threshold ? latency->threshold : (u64)worst))
 		return 0;
 	return elapsed;
 }

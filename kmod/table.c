@@ -35,7 +35,8 @@ static bool is_sound(const struct tm_column *column, bool paired)
 {
 	if (!memchr(column->name, 0, sizeof(column->name)) ||
 	    !memchr(column->field, 0, sizeof(column->field)) ||
-	    column->reserved || column->at_end > paired || column->size % sizeof(u64))
+	    column->reserved || column->at_end > paired ||
+	    column->size % sizeof(u64))
 		return false;
 	switch (column->kind) {
 	case TM_COLUMN_NONE:

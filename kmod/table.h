@@ -36,7 +36,8 @@ struct tm_table {
 	u32 number;
 	struct tm_subscriber begin; /* the only one, unless it counts pairs */
 	struct tm_subscriber end;
-	struct xarray types; /* by id, which an event's key must go on meaning */
+	struct xarray
+		types; /* by id, which an event's key must go on meaning */
 	struct tm_hotplug hotplug;
 
 	/* For pairs */

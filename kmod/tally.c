@@ -100,9 +100,9 @@ static void count(const struct tm_sink *sink, const u64 *entry)
 	struct tm_row *row = tm_rows_find(rows, entry, layout->key_words);
 
 	if (unlikely(!row))
-		row = tm_rows_insert(rows, layout, entry,
-				     tm_text(sink->descriptor,
-					     sink->descriptor->name));
+		row = tm_rows_insert(
+			rows, layout, entry,
+			tm_text(sink->descriptor, sink->descriptor->name));
 	if (unlikely(!row))
 		return drop(tally->table);
 	if (tally->has_sum)
@@ -452,10 +452,11 @@ static bool pick_number(struct pick *pick, const struct tm_input *input,
 
 	if (input->operand == TM_OPERAND_PID ||
 	    input->operand == TM_OPERAND_TID) {
-		*pick = pick_integer(input->operand == TM_OPERAND_PID ?
-					     offsetof(struct task_struct, tgid) :
-					     offsetof(struct task_struct, pid),
-				     sizeof(pid_t), false, true);
+		*pick = pick_integer(
+			input->operand == TM_OPERAND_PID ?
+				offsetof(struct task_struct, tgid) :
+				offsetof(struct task_struct, pid),
+			sizeof(pid_t), false, true);
 		return true;
 	}
 	if (!input->fixed)
@@ -481,10 +482,10 @@ static bool pick_text(struct pick *picks, const struct source *source,
 		return false;
 	size = in_task ? TASK_COMM_LEN : descriptor->fields[operand].count;
 	for (at = 0; at < source->size; at += sizeof(u64))
-		*picks++ = at < size ? pick_integer(offset + at,
-						    min(size - at, 8U), false,
-						    in_task) :
-				       pick_constant(0);
+		*picks++ = at < size ?
+				   pick_integer(offset + at, min(size - at, 8U),
+						false, in_task) :
+				   pick_constant(0);
 	return true;
 }
 
@@ -529,7 +530,8 @@ static tm_write_t *choose_take(struct tm_tally *tally,
 		const struct source *source = &tally->sources[nr_keys + i];
 
 		tally->values[i] = pick_constant(0);
-		if (!pick_source(tally, &tally->values[i], source, descriptor) ||
+		if (!pick_source(tally, &tally->values[i], source,
+				 descriptor) ||
 		    (source->origin && tally->values[i].in_task))
 			return tm_deliver;
 	}

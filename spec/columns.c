@@ -18,7 +18,7 @@
 #define WORD 8
 #define ROUND_UP(size) (((size) + WORD - 1) / WORD * WORD)
 #define STRING_SIZE 256
-#define STACK_FRAMES 16
+#define STACK_SIZE (16 * WORD)
 #define LEAST_LABEL_SIZE 64
 
 static const struct context {
@@ -37,13 +37,14 @@ static const struct context {
 	{ "cgroup", "cgroup", TM_COLUMN_NUMBER, WORD, 0 },
 	{ "pidns", "pidns", TM_COLUMN_NUMBER, WORD, 0 },
 	{ "irq_state", "irq_state", TM_COLUMN_NUMBER, WORD, TM_FIELD_HEX },
-	{ "stack", "", TM_COLUMN_STACK, STACK_FRAMES *WORD, 0 },
+	{ "stack", "", TM_COLUMN_STACK, STACK_SIZE, 0 },
 };
 
 /* As ftrace, LTTng and bpftrace call them */
 static const char *const synonyms[][2] = {
-	{ "common_pid", "tid" }, { "procname", "comm" }, { "execname", "comm" },
-	{ "probe", "event" },	 { "kstack", "stack" },	 { "stacktrace", "stack" },
+	{ "common_pid", "tid" }, { "procname", "comm" },
+	{ "execname", "comm" },	 { "probe", "event" },
+	{ "kstack", "stack" },	 { "stacktrace", "stack" },
 };
 
 static const struct context *find_context(const char *name)
@@ -99,8 +100,9 @@ static struct tm_column column_of(const struct tm_counted *counted,
 		  sizeof(column.field));
 	if (field->kind == TM_FIELD_INT) {
 		column.kind = TM_COLUMN_NUMBER;
-		column.flags = field->flags & (TM_FIELD_SIGNED | TM_FIELD_HEX |
-					       TM_FIELD_OCTAL | TM_FIELD_SYMBOL);
+		column.flags =
+			field->flags & (TM_FIELD_SIGNED | TM_FIELD_HEX |
+					TM_FIELD_OCTAL | TM_FIELD_SYMBOL);
 	} else if (field->kind == TM_FIELD_STRING ||
 		   field->flags & TM_FIELD_TEXT) {
 		column.kind = TM_COLUMN_TEXT;
@@ -171,7 +173,8 @@ static bool suggest_fields(struct tm_suggestions *near, GArray *events)
 
 			tm_suggest(near, name, name);
 		}
-		if (strstr(tm_descriptor_text(event, event->name), "sys_enter_")) {
+		if (strstr(tm_descriptor_text(event, event->name),
+			   "sys_enter_")) {
 			tm_suggest(near, "ret", "ret");
 			tm_suggest(near, TM_DURATION, TM_DURATION);
 		}
@@ -291,7 +294,8 @@ static uint32_t label_size(GArray *events)
 	size_t size = LEAST_LABEL_SIZE;
 
 	for (guint i = 0; i < events->len; i++) {
-		const struct tm_descriptor *event = counted_at(events, i)->event;
+		const struct tm_descriptor *event =
+			counted_at(events, i)->event;
 
 		size = MAX(size,
 			   strlen(tm_descriptor_text(event, event->name)) + 1);

@@ -204,8 +204,8 @@ static void collect_addresses(const struct tm_table_spec *spec, const char *at,
 			uint64_t address = word_at(at, i);
 
 			if (address &&
-			    g_hash_table_add(seen, g_memdup2(&address,
-							     sizeof(address))))
+			    g_hash_table_add(
+				    seen, g_memdup2(&address, sizeof(address))))
 				g_array_append_val(addresses, address);
 		}
 	}
@@ -239,7 +239,7 @@ static json_object *symbol_json(const struct tm_totals *totals,
 	g_autofree char *hex = g_strdup_printf("0x%" PRIx64, address);
 
 	return tm_text_json(g_hash_table_lookup(totals->symbols, &address) ?:
-				    hex);
+									     hex);
 }
 
 static json_object *key_json(const struct tm_totals *totals,
@@ -272,7 +272,8 @@ static json_object *histogram_json(const uint64_t *buckets)
 		bucket = json_object_new_object();
 		json_object_object_add(
 			bucket, "from",
-			i ? json_object_new_uint64(i > 1 ? 1ULL << (i - 2) : 0) :
+			i ? json_object_new_uint64(i > 1 ? 1ULL << (i - 2) :
+							   0) :
 			    NULL);
 		tm_object_set_number(bucket, "count", buckets[i]);
 		json_object_array_add(list, bucket);
@@ -316,7 +317,8 @@ static const char *type_of(const struct tm_column *column)
 		return column->kind == TM_COLUMN_STACK ? "stack" : "symbol";
 	if (column->kind == TM_COLUMN_DURATION)
 		return "duration";
-	if (column->of_task && !strncmp(column->field, "cgroup", sizeof(column->field)))
+	if (column->of_task &&
+	    !strncmp(column->field, "cgroup", sizeof(column->field)))
 		return "cgroup";
 	if (column->flags & (TM_FIELD_HEX | TM_FIELD_OCTAL))
 		return column->flags & TM_FIELD_HEX ? "hex" : "octal";

@@ -61,8 +61,8 @@ static char *share_of_sum(json_object *column, json_object *sum, uint64_t parts)
 static char *key_cell(json_object *column, json_object *value)
 {
 	int64_t number = json_object_get_int64(value);
-	uint64_t bits = number < 0 ? (uint64_t)number :
-				     json_object_get_uint64(value);
+	uint64_t bits =
+		number < 0 ? (uint64_t)number : json_object_get_uint64(value);
 	const char *text = json_object_get_string(value) ?: "";
 	const char *path = tm_object_text(tm_object_get(column, "paths"), text);
 
@@ -147,7 +147,8 @@ static void add_row(struct layout *layout, json_object *row)
 
 	if (ns)
 		add_cell(layout, cells,
-			 rate_cell(NULL, tm_object_get(row, "recent_count"), ns));
+			 rate_cell(NULL, tm_object_get(row, "recent_count"),
+				   ns));
 	if (ns && sum)
 		add_cell(layout, cells,
 			 rate_cell(sum, tm_object_get(row, "recent_sum"), ns));
@@ -198,7 +199,7 @@ static void print_stacks(FILE *file, json_object *by, json_object *row)
 }
 
 static void print_histogram(FILE *file, json_object *column,
-			      json_object *buckets)
+			    json_object *buckets)
 {
 	uint64_t most = 1;
 
@@ -211,8 +212,8 @@ static void print_histogram(FILE *file, json_object *column,
 		uint64_t count = tm_object_number(bucket, "count");
 		bool timed = is_of_type(column, "duration");
 		g_autofree char *low = amount(column, from, false);
-		g_autofree char *high =
-			amount(column, 2 * from - (!timed || from >> 63), false);
+		g_autofree char *high = amount(
+			column, 2 * from - (!timed || from >> 63), false);
 
 		if (!tm_object_get(bucket, "from"))
 			fprintf(file, "    %26s", "below 0");
@@ -286,7 +287,7 @@ void table_print(FILE *file, json_object *table, const char *heading,
 		print_cells(file, &layout, i);
 		print_stacks(file, tm_object_get(table, "by"), row);
 		print_histogram(file, histogram,
-					   tm_object_get(row, "histogram"));
+				tm_object_get(row, "histogram"));
 	}
 	if (shown < tm_list_length(rows))
 		fprintf(file, "  and %s more\n",

@@ -12,11 +12,16 @@ static const struct {
 	const char *request;
 	enum tm_scope scope;
 } requests[] = {
-	{ "create", TM_IN_SESSION },	  { "enable", TM_IN_RULE },
-	{ "disable", TM_IN_RULE },	  { "channel_add", TM_IN_CHANNEL },
-	{ "follow", TM_IN_FOLLOW },	  { "flush", TM_IN_OUTPUT },
-	{ "snapshot", TM_IN_OUTPUT },	  { "mark", TM_IN_MARK },
-	{ "trigger_add", TM_IN_TRIGGER }, { "trigger_remove", TM_IN_REMOVAL },
+	{ "create", TM_IN_SESSION },
+	{ "enable", TM_IN_RULE },
+	{ "disable", TM_IN_RULE },
+	{ "channel_add", TM_IN_CHANNEL },
+	{ "follow", TM_IN_FOLLOW },
+	{ "flush", TM_IN_OUTPUT },
+	{ "snapshot", TM_IN_OUTPUT },
+	{ "mark", TM_IN_MARK },
+	{ "trigger_add", TM_IN_TRIGGER },
+	{ "trigger_remove", TM_IN_REMOVAL },
 	{ "list", TM_IN_LISTING },
 	{ "table_add", TM_IN_TABLE },
 	{ "table_show", TM_IN_TABLE_CHOICE },

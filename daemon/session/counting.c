@@ -100,8 +100,9 @@ static int make_table(struct session *session, GByteArray *request,
 		tm_error_advise(error, "use fewer --rows");
 	session_set_memory(
 		session,
-		before + (err ? 0 :
-				MIN(needed, counts_memory(session, spec->name))),
+		before +
+			(err ? 0 :
+			       MIN(needed, counts_memory(session, spec->name))),
 		NULL);
 	return err;
 }
@@ -129,7 +130,8 @@ int counting_add(struct session *session, const struct tm_settings *keys,
 	if (check_rules_size(request, session->owner.uid, error) ||
 	    note_check_room(settings, error))
 		return tm_settings_blame(keys, TM_SETTING_events, error);
-	if (make_table(session, g_steal_pointer(&request), &spec, paired, error))
+	if (make_table(session, g_steal_pointer(&request), &spec, paired,
+		       error))
 		return tm_settings_blame(keys, TM_SETTING_rows, error);
 	session_set_settings(session, g_steal_pointer(&settings));
 	return note_save(session, error);

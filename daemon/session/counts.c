@@ -45,8 +45,9 @@ static void list_table(const struct kernel_reply *reply, void *data)
 static int list_tables(const struct session *session, struct listing *listing,
 		       struct tm_error *error)
 {
-	return kernel_dump(kernel_session_request(TM_CMD_TABLE_GET, session->id),
-			   list_table, listing, error);
+	return kernel_dump(
+		kernel_session_request(TM_CMD_TABLE_GET, session->id),
+		list_table, listing, error);
 }
 
 uint64_t counts_memory(const struct session *session, const char *name)
@@ -92,8 +93,9 @@ static int name_addresses(struct tm_totals *totals, struct tm_error *error)
 	int err = 0;
 
 	for (guint i = 0; !err && i < addresses->len; i += ADDRESSES_AT_ONCE) {
-		struct naming naming = { totals->symbols,
-					 &g_array_index(addresses, uint64_t, i) };
+		struct naming naming = {
+			totals->symbols, &g_array_index(addresses, uint64_t, i)
+		};
 		GByteArray *request = kernel_request(TM_CMD_SYMBOL_GET);
 
 		kernel_put(request, TM_A_DATA, naming.next,
@@ -129,7 +131,8 @@ static json_object *table_json(const struct session *session,
 	json_object *by = tm_object_get(table, "by");
 
 	for (size_t i = 0; i < tm_list_length(by); i++)
-		if (!strcmp(tm_object_text(tm_list_item(by, i), "type"), "cgroup"))
+		if (!strcmp(tm_object_text(tm_list_item(by, i), "type"),
+			    "cgroup"))
 			tm_object_set(tm_list_item(by, i), "paths",
 				      cgroup_paths(&session->owner));
 	return table;

@@ -372,7 +372,7 @@ struct tm_table_block {
 /* TM_BLOCK_ALIGN bytes, with as many whole rows as fit after this */
 struct tm_rows_block {
 	struct tm_block block;
-	__aligned_u64 dropped; /* in a CPU's piece 0: its hits that got no row */
+	__aligned_u64 dropped; /* in piece 0: the CPU's hits that got no row */
 };
 
 #endif /* _TRACEMARK_FORMAT_H */

@@ -61,7 +61,9 @@ def test_an_event_costs_no_more_than_is_on_record(lab, platform, row):
 @pytest.mark.kernel("6.1")
 @pytest.mark.parametrize("row", counts.ROWS)
 def test_a_hit_on_a_table_costs_no_more_than_is_on_record(lab, platform, row):
-    cost = events.measure(shorten(counts.ROWS[row]), counts.Table(), "tracemark", lab)[""]
+    cost = events.measure(shorten(counts.ROWS[row]), counts.Table(), "tracemark", lab)[
+        ""
+    ]
     check_cost(platform, row, cost)
     assert cost <= best_peer(Results.committed("6.1"), row) / 3
 

@@ -172,9 +172,10 @@ static unsigned int census(void)
 static void live_a_session(void)
 {
 	static int (*const steps[])(void) = {
-		create,	     set_note,	 add_channel, set_rules, follow,
-		add_trigger, add_table, start,	 set_rules,   mark,	 open_ring,
-		lend_packet, put_packet, NULL,	      stop,	 destroy,
+		create,	    set_note,	 add_channel, set_rules,
+		follow,	    add_trigger, add_table,   start,
+		set_rules,  mark,	 open_ring,   lend_packet,
+		put_packet, NULL,	 stop,	      destroy,
 	};
 
 	assert_int_equal(pipe(ends), 0);

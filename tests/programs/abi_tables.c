@@ -5,10 +5,10 @@
 #define ROUNDS 200
 #define TEXT_FILE "/sys/kernel/debug/tracemark/raw/tables"
 
-#define COLUMN(word, its_kind, bytes)                        \
-	{                                                    \
-		.name = word, .field = word,                 \
-		.kind = TM_COLUMN_##its_kind, .size = (bytes) \
+#define COLUMN(word, its_kind, bytes)                                      \
+	{                                                                  \
+		.name = word, .field = word, .kind = TM_COLUMN_##its_kind, \
+		.size = (bytes)                                            \
 	}
 
 static const struct tm_table_spec sound = {
@@ -55,7 +55,8 @@ TEST(a_session_has_sixteen_tables_of_different_names)
 				 i < TM_MAX_TABLES ? 0 : -ENOSPC);
 	}
 	assert_int_equal(ask(about(session, TM_CMD_TABLE_REMOVE, "c")), 0);
-	assert_int_equal(ask(about(session, TM_CMD_TABLE_REMOVE, "c")), -ENOENT);
+	assert_int_equal(ask(about(session, TM_CMD_TABLE_REMOVE, "c")),
+			 -ENOENT);
 	assert_int_equal(dump(about(session, TM_CMD_TABLE_READ, "c")), -ENOENT);
 	assert_int_equal(add_table(session, &spec, sizeof(spec)), 0);
 	assert_int_equal(add_table(session, &spec, sizeof(spec)), -EEXIST);
@@ -101,12 +102,14 @@ TEST(a_damaged_table_is_refused_or_works)
 		accepted++;
 		emit("types");
 		emit("seq 30");
-		assert_int_equal(dump(about(session, TM_CMD_TABLE_READ, "t")), 0);
+		assert_int_equal(dump(about(session, TM_CMD_TABLE_READ, "t")),
+				 0);
 		with_rows += reply.messages > 0;
 		fd = open(TEXT_FILE, O_RDONLY);
 		assert_true(read(fd, text, sizeof(text)) > 0);
 		close(fd);
-		assert_int_equal(ask(about(session, TM_CMD_TABLE_REMOVE, "t")), 0);
+		assert_int_equal(ask(about(session, TM_CMD_TABLE_REMOVE, "t")),
+				 0);
 	}
 	assert_in_range(accepted, ROUNDS / 10, ROUNDS * 9 / 10);
 	assert_true(with_rows > accepted / 3);

@@ -140,7 +140,9 @@ def test_contexts_strings_and_events_are_keys(guest, share):
 
     assert counts(tables["who"]) == {(1001, 0, PREAD, f"reader{n}"): 10 for n in (0, 1)}
     assert counts(tables["where"]) == {(int(cgroup), int(pidns)): 20}
-    assert re.search(rf"20  / +{pidns}\n", guest.run("tracectl table show where").stdout)
+    assert re.search(
+        rf"20  / +{pidns}\n", guest.run("tracectl table show where").stdout
+    )
     (row,) = tables["stacks"]["rows"]
     assert row["count"] == 20
     assert any(re.match(r"entry_\w+\+0x\w+$", f) for f in row["key"]["stack"]), row
@@ -216,7 +218,9 @@ def test_a_table_outlives_its_daemon_and_is_saved_and_removed(guest, share):
     )
     saved = guest.run("tracectl save").stdout
     again = guest.run("tracectl save >box.ini; tracectl destroy; tracectl load box.ini")
-    assert "[table reads]" in saved and guest.run("tracectl save").stdout == saved, again
+    assert "[table reads]" in saved and guest.run("tracectl save").stdout == saved, (
+        again
+    )
 
     assert "has 2 tables" in guest.run("tracectl table remove", check=False).stderr
     guest.run("tracectl table remove reads")

@@ -72,7 +72,9 @@ def test_snapshots_dumps_and_streams_have_the_tables(guest, share, tracectl):
     assert len(read_trace(share / "snapshot").named("sys_pread64")) < 500
 
     report = [tracectl, "report", share / "snapshot"]
-    assert_whole(by_name(json.loads(subprocess.check_output([*report, "--json"]))), calls)
+    assert_whole(
+        by_name(json.loads(subprocess.check_output([*report, "--json"]))), calls
+    )
     text = subprocess.check_output([*report, "--top", "1"], text=True)
     assert re.search(r"21,150 .* reader1 +1\n(.*#\n)+  and 1 more\n", text)
 

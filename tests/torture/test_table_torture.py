@@ -55,13 +55,17 @@ def check(tables, emitted):
     every = [(n, check_of(*s, n)) for s, count in sources.items() for n in range(count)]
     texts = Counter(LETTERS[value >> 27 :] for n, value in every if n % 8 == 0)
     assert {row["key"]["text"]: row["count"] for row in tables["texts"]} == texts
-    checks = {row["key"]["check"]: (row["count"], row["sum"]) for row in tables["checks"]}
+    checks = {
+        row["key"]["check"]: (row["count"], row["sum"]) for row in tables["checks"]
+    }
     assert checks == {value: (1, value) for n, value in every if n < 2000}
 
 
 @pytest.mark.parametrize("count", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_tables_are_exact_under_torture(boot, count):
-    guest = boot(cpus=CPUS, **({"parallel": True, "newer_qemu": True} if count > 1 else {}))
+    guest = boot(
+        cpus=CPUS, **({"parallel": True, "newer_qemu": True} if count > 1 else {})
+    )
     script = [
         f"modprobe tm_test_torture seed={SEED}",
         "tracectl create counts -o counts --mode flight -e mydrv:none --buffer-size 8k",

@@ -117,7 +117,8 @@ static void test_no_interruption_loses_a_hit(void **state __maybe_unused)
 	reset(1);
 	hit(0);
 	for (size_t i = 0; i < ARRAY_SIZE(capacities); i++) {
-		for (unsigned int keys = 1; keys < 1 << KEYS; keys += 1 + i % 2) {
+		for (unsigned int keys = 1; keys < 1 << KEYS;
+		     keys += 1 + i % 2) {
 			unsigned int steps = 0;
 
 			while (interrupt_at(steps, capacities[i], keys))

@@ -283,7 +283,7 @@ static int write_trace(struct session *session, struct tm_error *error)
 	copy_symbols(session);
 	sum_up_rings(session);
 	return write_message(session, error)	     ?:
-		       write_tables(session, error) ?:
+		       write_tables(session, error)  ?:
 		       write_summary(session, error) ?:
 		       write_metadata(session, error);
 }

@@ -23,7 +23,8 @@ static uint64_t add_blocks(const struct tm_scan *scan,
 		char rows[TM_BLOCK_ALIGN - sizeof(struct tm_rows_block)];
 	} piece;
 
-	while ((block = tm_scan_next(scan, TM_BLOCK_ROWS, table->owner, block))) {
+	while ((block = tm_scan_next(scan, TM_BLOCK_ROWS, table->owner,
+				     block))) {
 		if (TABLE_OF(block->index) != table->index ||
 		    !tm_image_read(scan->image, block->address, &piece,
 				   sizeof(piece)))
@@ -61,11 +62,12 @@ static json_object *salvage_table(const struct tm_scan *scan,
 	table = tm_totals_json(totals, SIZE_MAX);
 	if (found < head.nr_blocks) {
 		tm_object_set_flag(table, "incomplete", true);
-		tm_summary_missing(summary,
-				   "%" PRIu64 " of the %" PRIu64
-				   " pages of the table %s, whose totals may be too low",
-				   (uint64_t)head.nr_blocks - found,
-				   (uint64_t)head.nr_blocks, head.spec.name);
+		tm_summary_missing(
+			summary,
+			"%" PRIu64 " of the %" PRIu64
+			" pages of the table %s, whose totals may be too low",
+			(uint64_t)head.nr_blocks - found,
+			(uint64_t)head.nr_blocks, head.spec.name);
 	}
 	tm_totals_free(totals);
 	return table;
