@@ -7,7 +7,7 @@
 
 struct filtering;
 
-/* @text has passed cli_filter(). If it is blank there is no filter: NULL. */
+/* @text has passed cli_reading_filter(). If it is blank there is no filter: NULL. */
 struct filtering *filtering_new(const char *text);
 void filtering_free(struct filtering *filtering);
 

@@ -255,7 +255,7 @@ struct selection *selection_new(bool with_all, bool following)
 		if (tm_patterns_parse(&selection->patterns,
 				      cli_plain_spaces(*text), false, &error))
 			exit(cli_usage("%s", error.message));
-	selection->filtering = filtering_new(cli_filter(given.filters));
+	selection->filtering = filtering_new(cli_reading_filter(given.filters));
 	selection->with_all = with_all;
 	selection->from_start = given.from_start;
 	/* Showing its own system calls would give a watcher more to show. */

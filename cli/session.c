@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cgroup.h"
 #include "filter.h"
 #include "pattern.h"
 #include "session.h"
@@ -118,7 +119,23 @@ static void tell_futile(const struct tm_test *test)
 			test->text, MAX_COMM, MAX_COMM, test->text);
 }
 
-const char *cli_filter(const char *const *given)
+/* It may be made later, so this is no error. */
+static void tell_of_absent_cgroup(const struct tm_test *test)
+{
+	g_autofree char *mount = NULL, *folder = NULL;
+
+	if (strcmp(test->field, "cgroup") != 0 || strchr(test->text, '*') ||
+	    (test->op != TM_TEST_TEXT_EQ && test->op != TM_TEST_TEXT_NE))
+		return;
+	mount = tm_cgroup_mount();
+	folder = g_strconcat(mount ?: "", test->text, NULL);
+	if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+		cli_tell(
+			"there is no cgroup %s yet; a process's is in /proc/PID/cgroup",
+			test->text);
+}
+
+static const char *check_filter(const char *const *given, bool recording)
 {
 	const char *text = given ? cli_plain_spaces(given[0]) : NULL;
 	struct tm_filter filter;
@@ -126,12 +143,28 @@ const char *cli_filter(const char *const *given)
 
 	if (given && given[1])
 		exit(cli_usage(
-			"--filter is given twice, but holds for all the events; join the two with && or ||, or give each to a 'tracectl enable' of its own"));
+			"--filter is given twice, but holds for all the events; join the two with && or ||%s",
+			recording ?
+				", or give each to a 'tracectl enable' of its own" :
+				""));
 	if (tm_filter_parse(&filter, text, &error))
 		exit(cli_usage("%s", error.message));
-	for (unsigned int i = 0; i < filter.nr_tests; i++)
+	for (unsigned int i = 0; i < filter.nr_tests; i++) {
 		tell_futile(&filter.tests[i]);
+		if (recording)
+			tell_of_absent_cgroup(&filter.tests[i]);
+	}
 	return text;
+}
+
+const char *cli_filter(const char *const *given)
+{
+	return check_filter(given, true);
+}
+
+const char *cli_reading_filter(const char *const *given)
+{
+	return check_filter(given, false);
 }
 
 const char *cli_name(const char *text)

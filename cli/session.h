@@ -35,6 +35,8 @@ const char *cli_choice(const char *option, const char *text,
 const char *cli_events(const char *text);
 /* Takes a POPT_ARG_ARGV, so that a second filter cannot drop the first. */
 const char *cli_filter(const char *const *given);
+/* The same for a trace that is read, which may be another machine's */
+const char *cli_reading_filter(const char *const *given);
 const char *cli_name(const char *text);
 /* With cli_size or cli_time, where the library takes 0 for "not given" */
 uint64_t cli_nonzero(uint64_t (*parse)(const char *option, const char *text),

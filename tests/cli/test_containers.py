@@ -164,6 +164,11 @@ def test_a_snapshot_names_the_containers_of_its_earlier_events(guest, share, tra
     assert re.search(rf"bash +{event['tid']} +1 .* /box\d+/web$", report, re.M)
 
 
+def test_a_filter_on_a_cgroup_that_is_not_there_says_so(guest):
+    script = "tracectl create -o trace -e sched_switch --filter 'cgroup == /absent'"
+    assert "there is no cgroup /absent yet" in guest.run(script).stderr
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
