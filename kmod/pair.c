@@ -56,6 +56,8 @@ static __always_inline unsigned int ask_entry(const struct tm_pair *pair,
 	*answers = (struct tm_answers){};
 	if (!pair->early.tests)
 		return TM_MAY_ACCEPT;
+	if (pair->all_late)
+		return TM_MAY_ACCEPT | TM_MAY_REJECT;
 	if (pair->repeated && raw_cpu_read(tm_entry_unread))
 		later |= pair->repeated;
 	return tm_filter_ask(&pair->early, &hit, ~later, answers);
@@ -288,6 +290,7 @@ static void sort_tests(struct tm_pair *pair, const struct tm_event *event,
 		pair->here |= here ? bit : 0;
 		pair->alone |= here || !(early || timed || renames) ? bit : 0;
 	}
+	pair->all_late = hweight32(pair->late) == rule->nr_tests;
 	if (!pair->splits || !pair->here)
 		pair->alone = 0;
 }

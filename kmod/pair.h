@@ -19,6 +19,7 @@ struct tm_pair {
 	const struct tm_descriptor *early_fields;
 	u32 late; /* of the duration, or of a field that only exits have */
 	u32 repeated; /* of a field that an exit may have read better */
+	bool all_late;
 
 	/* The rest is an exit's. */
 	struct tm_filter own;
