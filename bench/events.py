@@ -22,6 +22,7 @@ class Case:
     # The load of the other tracers, if theirs differs
     peer_load: Load | None = None
     records: int = 1  # for each operation of the load
+    extra: int = 0  # records of ours beside those, whose cost they bear
     per_record: bool = True  # else the cost is that of an operation
     condition: str = ""  # a filter
     # The events that each run leaves, if the tracer is to turn the rest down
@@ -37,6 +38,17 @@ def _kernel(event: str, **others: str) -> dict[str, str]:
     """Names an event that we, ftrace and perf spell alike."""
     return {"tracemark": event, "ftrace": event, "perf": event} | others
 
+
+# The family, the port and the address of a struct sockaddr_in
+BPF_CONNECT = """tracepoint:syscalls:sys_enter_connect {
+    $peer = *(uint64 *)args->uservaddr;
+    printf("%lu %d %lx %d\\n", nsecs, args->fd, $peer, args->addrlen);
+}"""
+# It knows how many words there are, which costs it less than join() would.
+BPF_EXECVE = """tracepoint:syscalls:sys_enter_execve {
+    printf("%lu %s %s %s %s %s\\n", nsecs, str(args->filename),
+        str(args->argv[0]), str(args->argv[1]), str(args->argv[2]), str(args->argv[3]));
+}"""
 
 MARKER = Case(
     Load("loop empty-mark", 20000),
@@ -98,6 +110,26 @@ CASES = {
         },
         records=2,
     ),
+    "connect": Case(
+        Load("connect"),
+        {
+            "tracemark": "syscalls:connect",
+            "lttng": "--syscall connect",
+            "bpftrace": BPF_CONNECT + _print("syscalls:sys_exit_connect", "%ld", "ret"),
+        },
+        records=2,
+        extra=1,  # names the socket's two ends
+    ),
+    # LTTng and ftrace record only the address of argv.
+    "execve": Case(
+        Load("execve"),
+        {
+            "tracemark": "syscalls:execve",
+            "bpftrace": BPF_EXECVE + _print("syscalls:sys_exit_execve", "%ld", "ret"),
+        },
+        peer_load=Load("execve", 2000),  # as many as bpftrace's buffer holds
+        records=2,
+    ),
     "generated": Case(Load("signal"), _kernel("signal:signal_generate")),
     "bridge": Case(Load("loop empty-event"), _kernel("tm_bench:bench_pair")),
     "kprobe": Case(
@@ -154,13 +186,14 @@ def measure(case: Case, tracer: Tracer, family: str, lab: Lab) -> Figures:
 
     added = lab.added(load, trace)
     takes_all = case.kept is None
-    expected = load.total * case.records if takes_all else load.runs * (case.kept or 0)
+    records = case.records + (case.extra if family == "tracemark" else 0)
+    expected = load.total * records if takes_all else load.runs * (case.kept or 0)
     if not 0 <= recording.events - expected <= (STRAY_EVENTS if takes_all else 0):
         raise BenchError(f"{family} recorded {recording.events} of {expected} events")
     shares = case.records if case.per_record else 1
     figures = {ending: cost / shares for ending, cost in added.items()}
     if recording.size and takes_all:
-        figures[".bytes"] = recording.size / recording.events * case.records / shares
+        figures[".bytes"] = recording.size / recording.events * records / shares
     return figures
 
 

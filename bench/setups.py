@@ -53,6 +53,7 @@ SETUPS = {
             "lttng": LTTNG_FOLLOW,
         }
     ),
+    "cgroup": Setup({"tracemark": Record(by_cgroup=True)}),
     # ftrace always has the task, so its figure is that of a plain channel.
     "context": Setup(
         {"tracemark": Tracemark("--context tid,comm"), "lttng": Lttng(LTTNG_TASK)}
@@ -73,6 +74,11 @@ SETUPS = {
             "lttng": '$ctx.procname == "nginx"',
         },
         rejects=True,
+    ),
+    # Each entry is held until its exit decides. The others filter the ends apart.
+    "call-kept": Setup({"tracemark": Tracemark()}, {"tracemark": "ret == 0"}),
+    "call-dropped": Setup(
+        {"tracemark": Tracemark()}, {"tracemark": "duration > 100s"}, rejects=True
     ),
     "unfollowed": Setup(
         {

@@ -24,6 +24,8 @@ EVENTS = {
     "sched_switch": "`sched_switch`",
     "getuid": "`getuid`, entry or exit",
     "openat": "`openat` with a path of 31 letters, entry or exit",
+    "connect": "`connect` to an IPv4 address, entry or exit",
+    "execve": "`execve` with its path and four words, entry or exit",
     "generated": "`signal_generate`, a generated probe",
     "bridge": "A module's `TRACE_EVENT`, by the bridge",
     "kprobe": "A kprobe with two arguments",
@@ -34,13 +36,17 @@ EVENTS = {
 # We aim to take at most 1/N of the best peer's instructions.
 SHARES = {"marker": 8, "sched_switch": 10, "getuid": 6, "generated": 5, "bridge": 1}
 SHARES |= {"usdt": 1}
+SHARES |= {"connect": 3, "execve": 3}
 # For a getuid entry or exit: the title, and the most instructions on Linux 6.1
 SETUPS = {
     "getuid": ("One plain channel", 79),
     "setup/record": ("`record -- COMMAND`", 135),
+    "setup/cgroup": ("`record --cgroup PATH`", 135),
     "setup/context": ("`--context tid,comm`", 125),
     "setup/accepted": ("A filter of one comparison, accepted", 140),
     "setup/rejected": ("A filter on `comm`, rejected", 80),
+    "setup/call-kept": ("A filter on the call's result, accepted", 320),
+    "setup/call-dropped": ("A filter on the call's duration, rejected", 270),
     "setup/unfollowed": ("A task that is not followed", 80),
     "setup/two": ("Two sessions", 170),
     "setup/monotonic": ("`--clock monotonic`", 175),

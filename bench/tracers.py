@@ -15,6 +15,7 @@ from .lab import LOAD, Lab
 
 TRACEFS = "/sys/kernel/tracing"
 PROGRAM = "/usr/bin/bench_load"
+CGROUP = "/sys/fs/cgroup/bench"
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,20 @@ class Record:
     """`tracectl record -- LOAD`, perhaps while a flight recorder is left on."""
 
     flight: bool = False  # with the same events
+    by_cgroup: bool = False  # it follows a cgroup that the command enters
 
     def record(self, lab: Lab, events: str, condition: str = "") -> Recording:
         chosen = f"-e {','.join(events.split())} --mode flight --buffer-size 8M"
         beside = f"tracectl create beside -o /tmp/beside {chosen} --start"
+        command = f"-- {LOAD}"
+        if self.by_cgroup:
+            lab.run(f"mkdir -p {CGROUP}")
+            enter = f"echo $$ >{CGROUP}/cgroup.procs"
+            command = f"--cgroup {CGROUP} -- sh -c '{enter}; exec {LOAD}'"
         lab.run(f"""
             set -f
             {beside if self.flight else ""}
-            tracectl record -o /tmp/recorded {chosen} {_filter(condition)} -- {LOAD}
+            tracectl record -o /tmp/recorded {chosen} {_filter(condition)} {command}
             {"tracectl destroy beside; rm -rf /tmp/beside" if self.flight else ""}
         """)
         return read_ctf(lab, "/tmp/recorded")

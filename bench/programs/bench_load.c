@@ -50,6 +50,32 @@ static void run_open(long count)
 		syscall(SYS_openat, AT_FDCWD, path, O_TMPFILE | O_RDONLY, 0);
 }
 
+/* A datagram socket takes a new peer at once, and sends nothing. */
+static void run_connect(long count)
+{
+	struct sockaddr_in peer = { .sin_family = AF_INET,
+				    .sin_port = htons(9),
+				    .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = socket(AF_INET, SOCK_DGRAM, 0);
+	while (count--)
+		if (syscall(SYS_connect, fd, &peer, sizeof(peer)))
+			err(1, "cannot connect");
+}
+
+/* There is no such program, as starting one would drown what tracing adds. */
+static void run_execve(long count)
+{
+	char path[] = "/dev/null/thirty-one-characters";
+	char words[][16] = { "cc", "-O2", "-c", "src/main.c" };
+	char *argv[] = { words[0], words[1], words[2], words[3], NULL };
+
+	while (count--)
+		syscall(SYS_execve, path, argv, argv + 4);
+}
+
 /* Nobody handles this signal, so it is only ever generated. */
 static void run_signal(long count)
 {
@@ -212,12 +238,20 @@ static const struct workload {
 	/* It has priority on its CPU, and is timed; others count busy time. */
 	bool alone;
 } workloads[] = {
-	{ "getuid", run_getuid, 0, true },    { "signal", run_signal, 0, true },
-	{ "switch", run_switch, 0, true },    { "loop", run_loop, 1, true },
-	{ "steady", run_steady, 2, true },    { "paced", run_paced, 1, false },
-	{ "command", run_command, 1, false }, { "mark", run_mark, 0, true },
-	{ "open", run_open, 0, true },	      { "tcp", run_tcp, 0, true },
-	{ "store", run_store, 0, true },      { NULL, NULL, 0, false },
+	{ "getuid", run_getuid, 0, true },
+	{ "signal", run_signal, 0, true },
+	{ "switch", run_switch, 0, true },
+	{ "loop", run_loop, 1, true },
+	{ "steady", run_steady, 2, true },
+	{ "paced", run_paced, 1, false },
+	{ "command", run_command, 1, false },
+	{ "mark", run_mark, 0, true },
+	{ "open", run_open, 0, true },
+	{ "connect", run_connect, 0, true },
+	{ "execve", run_execve, 0, true },
+	{ "tcp", run_tcp, 0, true },
+	{ "store", run_store, 0, true },
+	{ NULL, NULL, 0, false },
 };
 
 /* The time that all CPUs have spent on tasks other than the idle one */
@@ -280,7 +314,7 @@ int main(int argc, char **argv)
 		workload++;
 	if (!workload->name || argc < 4 + workload->nr_arguments)
 		errx(2,
-		     "usage: bench_load RUNS COUNT getuid|mark|open|tcp|store|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
+		     "usage: bench_load RUNS COUNT getuid|mark|open|connect|execve|tcp|store|signal|switch|loop NAME|steady NAME RATE|paced NAME|command WORD...");
 	arguments = argv + 4;
 	if (workload->alone)
 		take_the_cpu();

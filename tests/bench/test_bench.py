@@ -15,6 +15,7 @@ TOLERANCE = 1.05
 # The cost of an event does not depend on how many there are.
 COUNT = 5000
 ADVICE = "if that is wanted, run scripts/bench --ours --save"
+MEASURED = [row for row in events.CASES if Results.committed("6.1").get(row)]
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +47,14 @@ def test_a_setup_costs_no_more_than_is_on_record(lab, platform, name):
 
 
 @pytest.mark.kernel("6.1", "6.12")
-@pytest.mark.parametrize("row", events.CASES)
+@pytest.mark.parametrize("row", MEASURED)
 def test_an_event_costs_no_more_than_is_on_record(lab, platform, row):
     figures = events.measure(shorten(events.CASES[row]), Tracemark(), "tracemark", lab)
     check_cost(platform, row, figures[""])
 
-    record = Results.committed(platform.name)
     if row in SHARES:
-        assert figures[""] <= best_peer(record, row) / SHARES[row]
+        peers = (best_peer(Results.committed(n), row) for n in (platform.name, "6.1"))
+        assert figures[""] <= next(filter(None, peers)) / SHARES[row]
     if row in BYTES:
         assert round(figures[".bytes"]) <= BYTES[row]
 
@@ -66,6 +67,16 @@ def test_a_hit_on_a_table_costs_no_more_than_is_on_record(lab, platform, row):
     ]
     check_cost(platform, row, cost)
     assert cost <= best_peer(Results.committed("6.1"), row) / 3
+
+
+@pytest.mark.kernel("6.1")
+def test_following_a_cgroup_costs_no_more_than_following_a_command(lab):
+    cgroup, command = (
+        setup.measure(shorten(case), "tracemark", lab)[""]
+        for case, setup in (setups.ROWS["setup/cgroup"], setups.ROWS["setup/record"])
+    )
+    # Counts differ by a stray interrupt.
+    assert cgroup <= command + 0.5
 
 
 @pytest.mark.kernel("6.1")
