@@ -16,11 +16,12 @@ from truth import Truth, is_entry
 
 SESSIONS = 5
 SWITCHES, WAKES = "sched_switch", "sched_waking,sched_wakeup_new"
+FORKS = "sched_process_fork"
 # Each group of events, and how likely it is to be chosen
 EVENTS = {
     SWITCHES: 0.8,
     WAKES: 0.6,
-    "sched_process_fork": 0.5,
+    FORKS: 0.5,
     "sched_process_exec": 0.5,
     "sched_process_exit": 0.5,
     "irq:softirq_*": 0.5,
@@ -160,6 +161,9 @@ class Check:
                 least = ours[f"{phase}_ns"]
                 most = least + ours["unknown_ns"]
                 most += ours["off_cpu_ns"] if phase != "cpu" else 0
+                # Without those events, nothing tells that the task was there yet.
+                if phase == "wait" and not {WAKES, FORKS} & set(self.session.events):
+                    most += self.truth.first_wait(tid)
                 if phase == "cpu" or not self.wrapped() or not self.host["complete"]:
                     assert true[phase] <= most + slack[tid], (tid, phase, ours, true)
                 assert least - slack[tid] <= true[phase], (tid, phase, ours, true)

@@ -109,6 +109,14 @@ class Truth:
             enter(tid, None, end)
         return sums
 
+    def first_wait(self, tid):
+        """From a task's birth until it first has a CPU; 0 if it is older."""
+        born, ran = (
+            next((e["time_ns"] for e in self.events if e["fields"].get(name) == tid), 0)
+            for name in ("child_tid", "next_tid")
+        )
+        return max(ran - born, 0) if born else 0
+
     def swapped(self):
         """The tids that changed hands in an execve."""
         execs = (e["fields"] for e in self.events if e["event"] == "sched_process_exec")
