@@ -34,8 +34,8 @@ struct filtering {
 	GPtrArray *bound; /* of struct bound_filter, by the type's index */
 	/* The tests that its exits answer, by a call's name; NULL if unknown */
 	GHashTable *late;
-	uint32_t
-		wanting; /* the tests that kept something out by having no answer */
+	/* The tests that kept something out by having no answer */
+	uint32_t wanting;
 
 	char *dir; /* to scout; NULL if that cannot be done, or has been */
 	struct filtering_window window;
