@@ -554,6 +554,7 @@ static void take_dumped(struct fd_tables *tables, const struct tmr_event *event)
 /* What a state stream has to come, up to the end of its first pass */
 struct outlook {
 	int64_t until_ns, floor_ns;
+	bool begins_broken;
 };
 
 static bool foresee(const struct tmr_event *event, void *data)
@@ -565,6 +566,9 @@ static bool foresee(const struct tmr_event *event, void *data)
 	    strcmp(event->type->name, "tracemark:fd_dump") != 0)
 		return true;
 	unbroken_ns = tma_number_of(event, "unbroken_ns");
+	if (!outlook->until_ns)
+		outlook->begins_broken |=
+			!!(tma_number_of(event, "flags") & TM_DUMP_BREAK);
 	if (unbroken_ns > 0)
 		outlook->floor_ns = tmr_elapsed(unbroken_ns, event->time_ns);
 	if (tma_number_of(event, "window_ns"))
@@ -581,6 +585,8 @@ static void open_state(struct fd_tables *tables, const struct tmr_event *event)
 	tmr_reader_look_ahead(tables->reader, foresee, &outlook);
 	if (outlook.floor_ns - CLOCK_SLACK_NS > tables->floor_ns) {
 		tables->floor_ns = outlook.floor_ns;
+		break_until(tables, blind_until(tables, event->time_ns));
+	} else if (outlook.begins_broken) {
 		break_until(tables, blind_until(tables, event->time_ns));
 	}
 	/* A later chunk's dump has nothing new. */

@@ -91,7 +91,8 @@ static bool is_wanted(struct selection *selection,
 
 	return event->host->user && kind != TMR_EVENT_CRASH &&
 	       (selection_has(selection, event) ||
-		tmr_event_is_state(event->raw)) &&
+		(tmr_event_is_state(event->raw) && kind != TMR_EVENT_FD &&
+		 kind != TMR_EVENT_FD_STATE)) &&
 	       !(kind == TMR_EVENT_WAKEUP &&
 		 event->host->kinds & TMR_KIND_BIT(TMR_EVENT_WAKING));
 }

@@ -84,8 +84,15 @@ int tracking_add_rules(const struct session *session, struct tm_rules *rules,
 
 void tracking_ask_dump(struct session *session)
 {
-	g_clear_pointer(&session->tracking.pass, fd_pass_free);
-	session->tracking.due_at = g_get_monotonic_time();
+	struct tracking *tracking = &session->tracking;
+
+	g_clear_pointer(&tracking->pass, fd_pass_free);
+	tracking->due_at = g_get_monotonic_time();
+	/* A pause between two chunks shows in no other way. */
+	if (tracking->since && tracking->since < session->kernel.stop_time) {
+		tracking->since = session->kernel.stop_time;
+		tracking->broken = true;
+	}
 }
 
 void tracking_restart(struct session *session)

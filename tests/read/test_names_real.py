@@ -212,9 +212,16 @@ def test_a_wrapped_snapshot_equals_strace(guest, share, reader, ending):
     assert f"{WORK}/relative" in [event.get("path") for event in events]
 
 
-@pytest.mark.parametrize("mode", ["stream", "flight"])
 @pytest.mark.parametrize(
-    "pause", [("stop", "start"), ("disable syscalls", "enable syscalls:fsync")], ids=str
+    ("mode", "pause"),
+    [
+        ("stream", ("stop", "start")),
+        ("stream --rotate-every 1h", ("stop", "start")),
+        ("stream", ("disable syscalls", "enable syscalls:fsync")),
+        ("flight", ("stop", "start")),
+        ("flight", ("disable syscalls", "enable syscalls:fsync")),
+    ],
+    ids=["stopped", "chunks", "disabled", "flight-stopped", "flight-disabled"],
 )
 def test_no_name_outlasts_a_pause(guest, share, reader, mode, pause):
     holder = Holder(guest)
@@ -231,7 +238,7 @@ def test_no_name_outlasts_a_pause(guest, share, reader, mode, pause):
     names = holder.synced(reader, share / "trace")
     before, after = names[: len(names) // 2], names[len(names) // 2 :]
     # A snapshot does not tell how often its session has paused.
-    assert before[3] == (f"{WORK}/early" if mode == "stream" else None)
+    assert before[3] == (None if mode == "flight" else f"{WORK}/early")
     assert after[3] == f"{WORK}/moved"
 
 
