@@ -22,6 +22,7 @@ BUSY = """
     done
     wait
 """
+BUSY_RATE = 5000
 EVENTS_A_SECOND = 100_000
 
 
@@ -47,15 +48,21 @@ def output(*command):
     return subprocess.run(command, check=True, capture_output=True).stdout
 
 
-def check_busy_trace(tracectl, real, folder):
+def check_compression(tracectl, real, folder):
     small = folder / "small"
     output(tracectl, "export", real, "--compress", "-o", small)
-    print(f"\n{size(real):,} bytes shrink {size(real) / size(small):.2f} times")
+    views = [output(tracectl, "view", trace, "--json") for trace in (real, small)]
+    assert views[0] == views[1]
+    figures = json.loads(output(tracectl, "report", real, "--json"))
+    rate = figures["events"] * 10**9 // figures["duration_ns"]
+    print(f"{rate:,} events a second shrink {size(real) / size(small):.2f} times")
+    # The further apart events are, the more of their times is noise.
+    if rate < BUSY_RATE:
+        pytest.skip(f"the host starved the guest, which had {rate} events a second")
     assert size(real) >= 4 * size(small)
-    assert output(tracectl, "view", small, "--json") == output(
-        tracectl, "view", real, "--json"
-    )
 
+
+def check_seeking(tracectl, real, folder):
     events = json.loads(output(tracectl, "report", real, "--json"))["events"]
     for millions, limit in ((20, 0.3), (200, 0.6)):
         times = millions * 10**6 // events + 1
@@ -74,7 +81,8 @@ def test_a_busy_trace_shrinks_and_a_long_one_is_sought_in(
     guest.run(f"tracectl record -a -o /tmp/busy --buffer-size 8M -- sh -c '{BUSY}'")
     server.kill("KILL")
     guest.run("mv /tmp/busy t")
-    check_busy_trace(tracectl, share / "t", tmp_path)
+    check_seeking(tracectl, share / "t", tmp_path)
+    check_compression(tracectl, share / "t", tmp_path)
 
 
 def test_compressing_loses_nothing_at_half_the_highest_rate(boot):
