@@ -19,6 +19,7 @@ struct part {
 	char *dir;
 	struct cut_trace *trace;
 	GPtrArray *origins; /* the folders that its events come from */
+	const char *dump_origin; /* that whose whole state stream it has */
 	bool has_dump;
 	bool has_crash;
 };
@@ -88,6 +89,23 @@ static bool is_wanted(const struct cutting *cutting,
 		selection_has_cpu(cutting->selection, raw->cpu));
 }
 
+/* A later chunk's state dump would pass for the end of a pause. */
+static void add_from_state(const struct cutting *cutting, struct part *part,
+			   const struct tmr_event *event)
+{
+	const char *origin = tmr_reader_trace(cutting->reader);
+
+	/* A snapshot's dump comes after the end, where reading stops. */
+	if (!part->dump_origin) {
+		part->dump_origin = origin;
+		tmr_reader_look_ahead(cutting->reader, add_state,
+				      &(struct dumping){ cutting, part });
+	} else if (origin != part->dump_origin &&
+		   event->type->kind == TMR_EVENT_FD_STATE) {
+		cut_trace_add(part->trace, event);
+	}
+}
+
 static void add_event(const struct cutting *cutting, struct part *part,
 		      const struct tma_event *event)
 {
@@ -96,11 +114,7 @@ static void add_event(const struct cutting *cutting, struct part *part,
 
 	if (!strcmp(raw->ring->name, TMR_STATE_STREAM) &&
 	    !tmr_event_is_alarm(raw)) {
-		/* A snapshot's dump comes after the end, where reading stops. */
-		if (kind == TMR_EVENT_GAP && !part->has_dump)
-			tmr_reader_look_ahead(
-				cutting->reader, add_state,
-				&(struct dumping){ cutting, part });
+		add_from_state(cutting, part, raw);
 	} else if (kind == TMR_EVENT_GAP) {
 		add_gap(cutting, part, *raw);
 	} else if (!is_wanted(cutting, event)) {
@@ -232,6 +246,12 @@ int cut_write(struct tmr_reader *reader, struct selection *selection,
 	for (unsigned int i = 0; i < parts->len; i++)
 		begin_part(&cutting, i, draft, compress);
 	failed = cut_events(&cutting, draft, error);
+	/* Readers work backwards from a dump, which may lie beyond the end. */
+	for (unsigned int i = 0;
+	     i < parts->len && cutting.end_ns < tmr_reader_limit_ns(reader);
+	     i++)
+		cut_trace_break_off(((struct part *)parts->pdata[i])->trace,
+				    cutting.end_ns + 1);
 	g_ptr_array_foreach(parts, finish_part, draft);
 	return failed;
 }

@@ -21,6 +21,7 @@
 struct channel {
 	uint32_t id;
 	bool described;
+	unsigned int original_kinds, described_kinds; /* of TMR_KIND_BIT() */
 	GHashTable *ids; /* by type; 1 more than the event's */
 };
 
@@ -103,6 +104,7 @@ static uint16_t get_id(struct cut_trace *trace, struct channel *channel,
 	g_hash_table_insert(channel->ids, (void *)type,
 			    GUINT_TO_POINTER(id + 1));
 	describe_channel(trace, channel, &type->context);
+	channel->described_kinds |= TMR_KIND_BIT(type->kind);
 	event = record_describe(id, type, &(struct ctf_change){ 0 });
 	note(trace, !event ? errno : id >= TM_RECORD_EXTENDED ? E2BIG : 0);
 	if (event)
@@ -121,6 +123,7 @@ static struct stream *get_stream(struct cut_trace *trace,
 		return stream;
 	stream = g_new0(struct stream, 1);
 	stream->channel = get_channel(trace, event->ring->name);
+	stream->channel->original_kinds |= event->ring->kinds;
 	stream->file = stream_file_begin(trace->dir, event->ring->name,
 					 trace->compressor);
 	stream->header = (struct tm_packet_header){
@@ -219,16 +222,35 @@ void cut_trace_lack(struct cut_trace *trace, const struct tmr_event *event,
 }
 
 /* CTF has no word for it, and events may follow within it. */
+static void add_gap(struct cut_trace *trace, struct stream *stream,
+		    int64_t from_ns, int64_t until_ns)
+{
+	if (!stream->packet)
+		begin_stream(trace, stream, from_ns);
+	close_at(trace, stream,
+		 MAX((uint64_t)from_ns, stream->header.timestamp_end));
+	stream->header.wall_begin = until_ns;
+	close_packet(trace, stream);
+}
+
 void cut_trace_gap(struct cut_trace *trace, const struct tmr_event *gap)
 {
-	struct stream *stream = get_stream(trace, gap);
+	add_gap(trace, get_stream(trace, gap), gap->time_ns,
+		gap->loss.until_ns);
+}
 
-	if (!stream->packet)
-		begin_stream(trace, stream, gap->time_ns);
-	close_at(trace, stream,
-		 MAX((uint64_t)gap->time_ns, stream->header.timestamp_end));
-	stream->header.wall_begin = gap->loss.until_ns;
-	close_packet(trace, stream);
+void cut_trace_break_off(struct cut_trace *trace, int64_t time_ns)
+{
+	GHashTableIter streams;
+	void *value;
+
+	g_hash_table_iter_init(&streams, trace->streams);
+	while (g_hash_table_iter_next(&streams, NULL, &value)) {
+		struct stream *stream = value;
+
+		if (stream->channel->id != TM_STATE_STREAM_ID)
+			add_gap(trace, stream, time_ns, INT64_MAX);
+	}
 }
 
 void cut_trace_add(struct cut_trace *trace, const struct tmr_event *event)
@@ -293,6 +315,20 @@ int cut_trace_error(const struct cut_trace *trace)
 	return trace->error;
 }
 
+/* A gap ends descriptors' names only in a channel that records their changes. */
+static void describe_changes(struct cut_trace *trace, struct channel *channel)
+{
+	static const struct tmr_event_type unused = {
+		.name = "tracemark:fd_close",
+		.full_name = "tracemark:fd_close",
+		.kind = TMR_EVENT_FD,
+	};
+
+	if (channel->original_kinds & ~channel->described_kinds &
+	    TMR_KIND_BIT(TMR_EVENT_FD))
+		get_id(trace, channel, &unused);
+}
+
 static void finish_stream(void *ring G_GNUC_UNUSED, void *value, void *data)
 {
 	struct stream *stream = value;
@@ -305,6 +341,7 @@ static void finish_stream(void *ring G_GNUC_UNUSED, void *value, void *data)
 	if (stream->packet)
 		g_string_free(stream->packet, TRUE);
 	describe_channel(trace, stream->channel, &(struct tmr_fields){ 0 });
+	describe_changes(trace, stream->channel);
 	note(trace, stream_file_end(&stream->file));
 }
 

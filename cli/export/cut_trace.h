@@ -23,6 +23,8 @@ void cut_trace_lack(struct cut_trace *trace, const struct tmr_event *event,
 		    int64_t until_ns);
 
 void cut_trace_gap(struct cut_trace *trace, const struct tmr_event *gap);
+/* Says that every ring lacks all from @time_ns on. */
+void cut_trace_break_off(struct cut_trace *trace, int64_t time_ns);
 
 /* Adds an event or a loss, at no time before that of its ring's latest. */
 void cut_trace_add(struct cut_trace *trace, const struct tmr_event *event);

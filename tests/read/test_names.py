@@ -110,6 +110,45 @@ def test_a_snapshot_names_nothing_from_before_its_last_start(story, reader):
     assert story.paths(reader) == [None, "/open", None, "/open"]
 
 
+@pytest.mark.parametrize(
+    ("options", "paths"),
+    [
+        ("--end 3ms", ["/first"]),
+        ("--begin 6ms --end 7ms", [None]),
+        ("--begin 6ms", [None, "/third"]),
+        ("--cpu 0", [None] * 3),
+    ],
+)
+def test_a_cut_names_nothing_across_what_it_leaves_out(story, reader, options, paths):
+    story.dump({1: {3: "/first"}})
+    story.read(3)
+    story.change("close", 3, cpu=1)
+    story.change("file", 3, "/second", cpu=1)
+    story.read(3)
+    story.change("close", 3, cpu=1)
+    story.change("file", 3, "/third", cpu=1)
+    story.read(3)
+    story.dump({1: {3: "/third"}})
+    assert story.paths(reader) == ["/first", "/second", "/third"]
+    cut = story.trace.folder.with_name("cut")
+    reader.run(
+        "export", story.trace.folder, "--format=ctf", "-o", cut, *options.split()
+    )
+    reads = reader.events(cut, "-e", "sys_read")
+    assert [event.get("path") for event in reads if "fd" in event["fields"]] == paths
+
+
+def test_a_cut_of_a_snapshot_does_not_name_from_beyond_its_end(story, reader):
+    story.read(3)
+    story.change("close", 3)
+    story.change("file", 3, "/later")
+    story.read(3)
+    story.dump({1: {3: "/later"}})
+    cut = story.trace.write().with_name("cut")
+    reader.run("export", story.trace.folder, "--format=ctf", "-o", cut, "--end=2ms")
+    assert "fd=3<?>" in reader.lines(cut)[1]
+
+
 def test_names_follow_renames_or_become_unknown(story, reader):
     for fd, path in enumerate(["/a/x", "/a/y", "/b/z", "/real/w", "/c/gone"]):
         story.change("file", fd, path)
