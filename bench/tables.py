@@ -31,7 +31,7 @@ EVENTS = {
     "kprobe": "A kprobe with two arguments",
     "kretprobe": "A kretprobe",
     "function": "A traced call (`function_graph`)",
-    "usdt": "A `MARK` in a program, with its trap",
+    "usdt": "A `MARK` in a program",
 }
 # We aim to take at most 1/N of the best peer's instructions.
 SHARES = {"marker": 8, "sched_switch": 10, "getuid": 6, "generated": 5, "bridge": 1}
