@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The handle to the daemon, and checks of what users say to it. */
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
