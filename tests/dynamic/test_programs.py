@@ -245,24 +245,35 @@ def test_a_librarys_function_takes_the_types_given(guest, share):
     assert (results[0], results[-1]) == (0, -1)
 
 
-@AMD64
-def test_debians_python_tells_its_functions_and_collections(guest, share):
+def record_python(guest, share, *probes):
     (share / "work.py").write_text(
         "import gc\ndef outer():\n    return gc.collect(1)\nouter()\nimport colorsys\n"
     )
-    # Python 3.11 passes its probe at a function's entry only while it tells of lines.
-    probes = ("python:function-entry", "line", "gc__start", "import*done")
     events = ",".join(f"usdt:/usr/bin/python3:{probe}" for probe in probes)
-    trace = record(guest, share, events, "/usr/bin/python3 -S -B work.py", BUFFER)
+    return record(guest, share, events, "/usr/bin/python3 -S -B work.py", BUFFER)
+
+
+@AMD64
+def test_debians_python_tells_its_imports_and_collections(guest, share):
+    trace = record_python(guest, share, "python:gc-start", "import*done")
+    events = [(event.name, event.fields) for event in trace.events]
+    imported = "python:import__find__load__done"
+    first = events.index((imported, {"module": "gc", "found": 1}))
+    last = events.index((imported, {"module": "colorsys", "found": 1}))
+    assert ("python:gc__start", {"generation": 1}) in events[first:last]
+
+
+@AMD64
+def test_debians_python_tells_its_functions_and_lines(guest, share):
+    version = "/usr/bin/python3 -Sc 'import sys; print(sys.version_info[1])'"
+    if int(guest.run(version).stdout) > 11:
+        pytest.skip("after 3.11, Debian's Python has no probes of functions and lines")
+    # It passes its probe at a function's entry only while it tells of lines.
+    trace = record_python(guest, share, "function__entry", "line")
     place = {"filename": f"{share}/work.py", "function": "outer", "line": 2}
     events = [(event.name, event.fields) for event in trace.events]
     entry = events.index(("python:function__entry", place))
-    assert events[entry + 1 : entry + 3] == [
-        ("python:line", place | {"line": 3}),
-        ("python:gc__start", {"generation": 1}),
-    ]
-    imports = fields(trace, "python:import__find__load__done")
-    assert imports[-1] == {"module": "colorsys", "found": 1}
+    assert events[entry + 1] == ("python:line", place | {"line": 3})
 
 
 def unpack_postgresql(folder):
@@ -283,7 +294,7 @@ def unpack_postgresql(folder):
 @AMD64
 @pytest.mark.slow
 def test_debians_postgresql_tells_its_queries_and_checkpoints(guest, share):
-    root = cached(CACHE / "postgresql", unpack_postgresql)
+    root = cached(CACHE / f"postgresql-{packages.HOST_RELEASE}", unpack_postgresql)
     folder = f"{root}/usr/lib/postgresql/*/bin"
     probes = ("query__start", "transaction__*", "checkpoint__done", "sort__*")
     events = ",".join(f"usdt:{folder}/postgres:postgresql:{name}" for name in probes)
