@@ -22,8 +22,8 @@ def counting(platform, workspace):
     share = workspace / "share" / f"reading-{platform.name}"
     share.mkdir()
     options = Options(icount=True)
-    # Linux 6.1 awaits its second CPU with no pause, so QEMU 7.2 never runs that.
-    if platform.release.startswith("6.1."):
+    # These await their second CPU with no pause, so QEMU 7.2 never runs that.
+    if platform.release.startswith(("5.10.", "6.1.")):
         options = Options(cpus=1, memory=2048, icount=True)
     guest = Guest(platform, workspace / share.name, share, options)
     yield guest
