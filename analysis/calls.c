@@ -11,22 +11,11 @@
 #include <linux/prctl.h>
 #include <string.h>
 
-#include "call.h"
 #include "state.h"
 
 bool tma_call_is_exec(const struct tmr_event_type *type)
 {
 	return type->role == TMR_CALL_EXEC;
-}
-
-const struct tmr_field *tma_held_duration(const struct tmr_event_type *type)
-{
-	const struct tmr_field *last;
-
-	if (type->kind != TMR_EVENT_SYSCALL_ENTRY || !type->payload.count)
-		return NULL;
-	last = &type->payload.at[type->payload.count - 1];
-	return strcmp(last->name, TM_DURATION) ? NULL : last;
 }
 
 /* Whether the event is the entry of a call that may rename its task, or its exit */

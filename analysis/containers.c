@@ -14,11 +14,6 @@ static bool is_named(const struct tmr_event *event, const char *name)
 	return !strcmp(event->type->name, name);
 }
 
-bool tma_containers_is_leave(const struct tmr_event *event)
-{
-	return is_named(event, "tracemark:left");
-}
-
 static bool learn_path(struct host *host, const struct tmr_event *event)
 {
 	const struct tmr_field *id, *path;
@@ -115,7 +110,7 @@ struct tma_task *tma_containers_note(struct host *host, struct cpu *cpu,
 	if (is_named(raw, "tracemark:joined")) {
 		join(host, task, raw->time_ns);
 		place_mover(cpu, task, raw);
-	} else if (tma_containers_is_leave(raw)) {
+	} else if (event_is_leave(raw)) {
 		leave(task, raw->time_ns);
 	}
 	return &task->public;

@@ -78,7 +78,7 @@ static bool foresee(const struct tmr_event *event, void *data)
 	if (event->time_ns < search->from_ns)
 		return true;
 	/* Beyond it, the next switch may be another task's. */
-	if (kind == TMR_EVENT_OTHER_STATE && tma_containers_is_leave(event))
+	if (kind == TMR_EVENT_OTHER_STATE && event_is_leave(event))
 		return false;
 	if (kind == TMR_EVENT_SWITCH) {
 		found->valid = true;

@@ -161,6 +161,12 @@ static inline bool task_saw(const struct task *task, enum aspect aspect,
 		task->cpu->blind_ns[aspect] <= since_ns);
 }
 
+/* Whether it says that a task has left the cgroups that are followed */
+static inline bool event_is_leave(const struct tmr_event *event)
+{
+	return !g_strcmp0(event->type->name, "tracemark:left");
+}
+
 /* tasks.c: who is who */
 struct task *tma_task_new(struct host *host, int tid);
 struct task *tma_task_find(struct host *host, int tid);
@@ -220,7 +226,6 @@ void tma_call_finish(struct task *task, int64_t time_ns);
 /* containers.c: cgroups and pid namespaces */
 struct tma_task *tma_containers_note(struct host *host, struct cpu *cpu,
 				     const struct tmr_event *raw);
-bool tma_containers_is_leave(const struct tmr_event *event);
 void tma_containers_track(struct host *host, struct tma_event *event);
 
 /* subjects.c: the files, peers and commands of system calls */
