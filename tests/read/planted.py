@@ -46,7 +46,7 @@ def counting_guest(platform, workspace, name):
     share.mkdir()
     options = Options(icount=True)
     # Linux 6.1 awaits its second CPU with no pause, so QEMU 7.2 never runs that.
-    if platform.release.startswith("6.1."):
+    if platform.release.startswith(("5.10.", "6.1.")):
         options = Options(cpus=1, memory=2048, icount=True)
     guest = Guest(platform, workspace / share.name, share, options)
     yield guest
