@@ -450,7 +450,8 @@ static void sleep_in(struct walk walk, const struct life *life,
 			.by = TMA_STATE_UNKNOWN,
 			.lack = walk.machine->kinds &
 						TMR_KIND_BIT(TMR_EVENT_WAKING) ?
-					find_lack(walk.machine, life, time) :
+					find_lack(walk.machine, life,
+						  sleep->time) :
 					TMA_LACKS_WAKINGS,
 		};
 	/* The call's result settles what the wake-up leaves open. */
@@ -503,7 +504,8 @@ static void in_phase(const struct walk *walk, const struct life *life,
 	else if (phase->kind == TMA_WAIT)
 		wait_for_cpu(*walk, life, *phase, time);
 	else if (phase->kind == TMA_UNKNOWN)
-		unknown(walk, life, time, TMA_LACKS_NOTHING);
+		unknown(walk, life, time,
+			find_lack(walk->machine, life, phase->time));
 	/* Its parent is still making it. */
 	else if (phase->time.begin_ns == life->born_ns)
 		before_birth(*walk, life, time);

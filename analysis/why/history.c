@@ -66,8 +66,16 @@ static void add_phase(struct life *life, struct phase phase)
 	append(&tma_life_keep(life)->phases, phase);
 }
 
+static void drop_moves(struct life *life, int64_t from_ns)
+{
+	if (life->moves)
+		g_array_set_size(life->moves,
+				 tma_first_after(life->moves, from_ns));
+}
+
 static void take_phase(struct tma_history *history, const struct tma_span *span)
 {
+	struct machine *machine = span->host->user;
 	struct life *life = life_of(span->task);
 	struct phase phase = life->next;
 
@@ -77,8 +85,16 @@ static void take_phase(struct tma_history *history, const struct tma_span *span)
 	phase.stack = span->stack;
 	if (span->kind == TMA_STAY)
 		life->state = span->stay.end_state;
-	if (!matters(history, phase.time))
+	if (!matters(history, phase.time)) {
+		drop_moves(life, span->begin_ns);
 		return;
+	}
+	/* The model knows a wait's CPU only once the task runs there. */
+	if (span->kind == TMA_WAIT && !span->has_end) {
+		phase.cpu = life->next.cpu;
+		if (!machine->has_moves)
+			phase.wait.queued_on = -1;
+	}
 	if (span->kind == TMA_SLEEP)
 		phase.wake = (struct wake){ .by = TMA_STATE_UNKNOWN,
 					    .lack = TMA_LACKS_END };
@@ -86,7 +102,7 @@ static void take_phase(struct tma_history *history, const struct tma_span *span)
 		struct stay stay = { phase.time, life, span->stay.prio };
 
 		phase.prio = stay.prio;
-		append(&processor_of(span->host->user, span->cpu)->stays, stay);
+		append(&processor_of(machine, span->cpu)->stays, stay);
 	}
 	add_phase(life, phase);
 }
@@ -218,6 +234,7 @@ static void take_switch(struct tma_history *history,
 	prev->left_ns = raw->time_ns;
 	prev->next = (struct phase){
 		.prio = (int)tmr_event_int(raw, TMR_KEY_PREV_PRIO),
+		.cpu = raw->cpu,
 		.state = prev->state,
 		.in_program = is_in_program(history, event->task),
 		.wait.queued_on = runnable ? (int)raw->cpu : -1,
@@ -274,6 +291,7 @@ static void take_waking(struct tma_history *history,
 	if (begun->kind != TMA_WAIT || begun->begin_ns != raw->time_ns)
 		return;
 	life->next.prio = (int)tmr_event_int(raw, TMR_KEY_PRIO);
+	life->next.cpu = tmr_event_int(raw, TMR_KEY_TARGET_CPU);
 	life->next.wait.queued_on = -1;
 	life->next.wait.preempted = false;
 	if (raw->type->kind == TMR_EVENT_WAKEUP_NEW)
@@ -350,16 +368,20 @@ static void take_gap(struct tma_history *history, const struct tma_event *event)
 	    raw->ring->kinds & TMR_KIND_BIT(TMR_EVENT_TASK_STATE))
 		tmr_reader_look_ahead(((struct host *)event->host)->reader,
 				      take_disk, &search);
-	for (unsigned int i = 0; gap.time.end_ns && i < machine->gaps->len;
-	     i++) {
+	if (!gap.time.end_ns)
+		return;
+	/* The ring's last gap may have waited for this one to tell its end. */
+	for (unsigned int i = machine->gaps->len; i--;) {
 		struct kept_gap *open =
 			&g_array_index(machine->gaps, struct kept_gap, i);
 
-		if (open->ring == gap.ring && open->time.end_ns == INT64_MAX)
+		if (open->ring != gap.ring)
+			continue;
+		if (open->time.end_ns == INT64_MAX)
 			open->time.end_ns = gap.time.end_ns;
+		break;
 	}
-	if (gap.time.end_ns)
-		g_array_append_val(machine->gaps, gap);
+	g_array_append_val(machine->gaps, gap);
 }
 
 static void take_event(struct tma_history *history,
@@ -383,7 +405,7 @@ static void take_event(struct tma_history *history,
 		   matters(history, now)) {
 		life_of(event->target)->born_ns = raw->time_ns;
 		life_of(event->target)->parent = tma_life_keep(life);
-	} else if (meaning->clue == CLUE_MIGRATION && matters(history, now)) {
+	} else if (meaning->clue == CLUE_MIGRATION) {
 		take_move(event, meaning);
 	} else if (life && (meaning->clue == CLUE_RECLAIM_BEGIN ||
 			    meaning->clue == CLUE_RECLAIM_END)) {
@@ -476,6 +498,7 @@ static struct machine survey(struct tma_history *history,
 		const struct tmr_event_type *type = types->pdata[i];
 
 		calls += type->kind == TMR_EVENT_SYSCALL_ENTRY;
+		common.has_moves |= !strcmp(type->name, "sched_migrate_task");
 		common.has_timers |= !strcmp(type->name, "hrtimer_expire_exit");
 		common.has_requests |= !strcmp(type->name, "block_rq_complete");
 	}

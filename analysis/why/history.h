@@ -118,7 +118,7 @@ struct kept_gap {
 struct machine {
 	bool whole;
 	unsigned int kinds;
-	bool has_timers, has_requests;
+	bool has_moves, has_timers, has_requests; /* those events were chosen */
 	int64_t begin_ns;
 	GPtrArray *lives, *processors;
 	GArray *gaps; /* by their beginnings */

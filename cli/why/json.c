@@ -228,7 +228,6 @@ static json_object *last_task_json(const struct tma_last_task *task)
 	json_object *object = json_object_new_object();
 
 	put_task(object, task->comm, task->tid);
-	put_int(object, "cpu", task->cpu);
 	json_object_object_add(object, "since_ns",
 			       task->since_ns && task->tid >= 0 ?
 				       json_object_new_int64(task->since_ns) :
@@ -258,6 +257,7 @@ static json_object *ending_json(const struct tma_ending *ending)
 			continue;
 		row = tm_object_append(object, "cpus",
 				       last_task_json(&cpu->task));
+		put_int(row, "cpu", i);
 		put_text(row, "handler", cpu->handler);
 		put_text(row, "last_event", cpu->event);
 		put_int(row, "last_event_ns", cpu->event_ns);

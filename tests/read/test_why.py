@@ -182,6 +182,12 @@ def test_a_cpu_that_is_slow_to_wake_is_no_proof_of_throttling(stage, why):
     assert causes(answer) == {"idle_cpu": 49, "cpu": 1}
 
 
+def test_a_wait_that_never_ends_is_for_the_cpu_that_it_was_woken_for(stage, why):
+    stage.run(0, 0, B).run(0, 1, C).add(10, 0, "sched_waking", *A, 20, 1, 0, 0, 0)
+    answer = why(stage.run(11, 0, IDLE).run(90, 0, B).write())
+    assert chain(answer) == [("a", "runnable"), ("c", "running")]
+
+
 def test_a_child_is_followed_back_to_its_parent(stage, why):
     stage.run(0, 0, A).enter(1, 0, "read", 3).run(1, 0, B)
     stage.add(81, 0, "sched_process_fork", 8, *C, 9)
@@ -217,6 +223,9 @@ def test_a_loss_makes_its_time_unknown_and_no_more(stage, why):
     assert answer["notes"] == [
         "events were lost then; raise --buffer-size, or record fewer events"
     ]
+    # The loss is after this stretch, and may hide the wake-up of the sleep in it.
+    fire(stage.trace, 7, 2, 5)
+    assert why(stage.trace.folder)["notes"] == answer["notes"]
 
 
 def test_a_wrapped_ring_explains_the_part_that_it_has(stage, why):
