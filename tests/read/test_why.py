@@ -223,9 +223,18 @@ def test_a_loss_makes_its_time_unknown_and_no_more(stage, why):
     assert answer["notes"] == [
         "events were lost then; raise --buffer-size, or record fewer events"
     ]
-    # The loss is after this stretch, and may hide the wake-up of the sleep in it.
-    fire(stage.trace, 7, 2, 5)
-    assert why(stage.trace.folder)["notes"] == answer["notes"]
+
+
+def test_a_loss_before_the_wait_can_hide_what_its_waker_does(stage, why):
+    stage.run(0, 0, A).run(0, 1, B).run(5, 1, C, "R").run(20, 1, D)
+    stage.trace.close(1, lose_events=9)
+    stage.trace.streams[1].begin = 20 * MS
+    stage.run(30, 1, C).trace.close(1)
+    stage.enter(40, 0, "read", 3).run(40, 0, IDLE).run(61, 1, B)
+    stage.wake(101, 1, A).run(101, 0, A).leave(101, 0).run(102, 1, IDLE)
+    answer = why(stage.write(), "--tid", 7)
+    assert causes(answer) == {"running": 40, "unknown": 21}
+    assert answer["notes"][0].startswith("events were lost then")
 
 
 def test_a_wrapped_ring_explains_the_part_that_it_has(stage, why):
