@@ -20,6 +20,7 @@ from . import (
     markers,
     native,
     report,
+    samples,
     setups,
     workloads,
 )
@@ -29,7 +30,7 @@ from .results import COMMITTED, KERNELS, SUITES, Results
 OUTPUT = TOP / "build" / "bench"
 IN_GUEST = [
     experiment
-    for part in (events, floors, setups, counts, everything, markers, drain, workloads)
+    for part in (events, floors, setups, counts, everything, markers, drain, workloads, samples)
     for experiment in part.experiments()
 ]
 NATIVE = list(native.experiments())

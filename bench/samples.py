@@ -30,7 +30,7 @@ def _tracemark(method: str, lab: Lab) -> tuple[int, int]:
 
 def _perf(method: str, lab: Lab) -> tuple[int, int]:
     lab.run(
-        f"perf record --call-graph {method} -e cpu-clock -F {HZ} -m 8M --no-bpf-event"
+        f"perf record --call-graph {method} -e cpu-clock -F {HZ} -m 16M --no-bpf-event"
         f" --no-buildid -o /tmp/perf.data {LOAD}"
     )
     data = lab.fetch("/tmp/perf.data")
@@ -39,7 +39,8 @@ def _perf(method: str, lab: Lab) -> tuple[int, int]:
 
 
 def measure(method: str, tracer: str, lab: Lab) -> Figures:
-    lab.set_script(f"exec bench_spin {SPIN.runs} {SPIN.count}")
+    # Like the other loads it runs in real time, so no reader takes turns with it.
+    lab.set_script(f"exec chrt -f 1 bench_spin {SPIN.runs} {SPIN.count}")
     lab.run(LOAD)
     plain = lab.cost(SPIN)[""]
     taken, size = (_perf if tracer == "perf" else _tracemark)(method, lab)

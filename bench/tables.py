@@ -332,6 +332,16 @@ def tables(suites: dict[str, Results]) -> dict[str, str]:
             {"write": "A bare `write`"}
             | {c: DRAINS[c] for c in ("tracemark", "mmap", "ftrace", "lttng")},
         ),
+        "samples": _grid(
+            main,
+            {
+                "sample/fp": "With frame pointers: instructions",
+                "sample/fp.bytes": "With frame pointers: bytes",
+                "sample/dwarf": "With `dwarf`: instructions",
+                "sample/dwarf.bytes": "With `dwarf`: bytes",
+            },
+            _pick("tracemark", "perf"),
+        ),
         "bytes": _grid(main, sizes, _pick("tracemark", "ftrace", "lttng")),
         "disabled": _table(["", *SITES.values()], _disabled(main, native)),
         "probes": _grid(main, probes, HOOKS),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import counts, drain, events, report, setups
+from bench import counts, drain, events, report, samples, setups
 from bench.lab import Lab
 from bench.results import Results
 from bench.tables import BYTES, LATER_KERNEL, LIMITS, SHARES, best_peer
@@ -83,6 +83,14 @@ def test_following_a_cgroup_costs_no_more_than_following_a_command(lab):
 def test_draining_costs_no_more_than_is_on_record(lab):
     cost = drain.cost(drain.PIPELINES["drain/file"]["tracemark"], lab)[""]
     assert cost <= Results.committed("6.1").get("drain/file") * TOLERANCE, ADVICE
+
+
+@pytest.mark.kernel("6.1")
+def test_a_sample_costs_no_more_than_is_on_record_and_less_than_perf(lab):
+    cost = samples.measure("fp", "tracemark", lab)[""]
+    record = Results.committed("6.1")
+    assert cost <= record.get("sample/fp") * TOLERANCE, ADVICE
+    assert cost < record.get("sample/fp", "perf")
 
 
 def test_the_docs_show_the_committed_figures():
