@@ -223,12 +223,13 @@ static GString *read_kernel_symbols(const struct identity *owner)
 static void save_kernel_symbols(struct code_store *store)
 {
 	g_autoptr(GString) text = read_kernel_symbols(&store->owner);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->lock);
 	auto_fd dir = text->len ? open_folder(store, true) : -1;
 
+	g_mutex_lock(&store->lock);
 	if (dir >= 0 && !files_replace(&store->owner, dir, "kallsyms",
 				       text->str, text->len))
 		files_sync(&store->owner, dir);
+	g_mutex_unlock(&store->lock);
 }
 
 static void work(void *data, void *unused G_GNUC_UNUSED)

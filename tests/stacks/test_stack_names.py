@@ -109,7 +109,8 @@ def test_programs_of_every_kind_are_named(guest, share, platform, tracectl):
     (share / "script").write_text("""
         ./cxx; ./narrow serve; ./split nap; ./bare nap
         cp old /tmp/app; /tmp/app nap; rm /tmp/app; cp new /tmp/app; /tmp/app nap
-        unshare -mpf sh -c 'mount -t tmpfs x /mnt; cp boxed /mnt; chroot /mnt /boxed nap'
+        unshare -mpf sh -c 'mount -t tmpfs x /mnt; cp boxed /mnt
+            chroot /mnt /boxed nap'
         rm /tmp/app
     """)
     guest.run(f"{RECORD} --stacks=dwarf -o trace sh -e script")
@@ -271,7 +272,7 @@ def test_a_member_gets_only_the_symbols_that_they_may_read(
 def test_stacks_can_be_taken_in_any_context_while_processes_churn(
     guest, share, tracectl
 ):
-    """Reading a user stack can fault, and these events fire inside that and in switches."""
+    """Reading a user stack can fault, and these events fire in that too."""
     guest.run("""
         tracectl create first --mode flight --buffer-size 256k -o /tmp/first \
             --stacks=dwarf --sample 499 --context stack,ustack \
@@ -299,7 +300,8 @@ def test_a_program_cannot_choose_what_the_daemon_copies(
     """)
     guest.run(f"""
         cp work /tmp/hole; truncate -s 3G /tmp/hole; rm -f /tmp/perf-*.map
-        {RECORD} --stacks -o trace sh -e script; rm /tmp/hole /tmp/secret /tmp/perf-*.map
+        {RECORD} --stacks -o trace sh -e script
+        rm /tmp/hole /tmp/secret /tmp/perf-*.map
     """)
     saved = b"".join(path.read_bytes() for path in share.glob("trace/extra/code/*.map"))
     assert list(share.glob("trace/extra/code/*.map"))
