@@ -30,7 +30,17 @@ from .results import COMMITTED, KERNELS, SUITES, Results
 OUTPUT = TOP / "build" / "bench"
 IN_GUEST = [
     experiment
-    for part in (events, floors, setups, counts, everything, markers, drain, workloads, samples)
+    for part in (
+        events,
+        floors,
+        setups,
+        counts,
+        everything,
+        markers,
+        drain,
+        workloads,
+        samples,
+    )
     for experiment in part.experiments()
 ]
 NATIVE = list(native.experiments())
