@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 
-from harness import wait_until
 from harness.host import TOP
 
 PAGE = (TOP / "docs/investigations.md").read_text()
@@ -36,14 +35,19 @@ def _missing(expected, output):
     return [line for line in expected if _shape(line) not in shapes | {"", "..."}]
 
 
+def await_explanation(guest, pattern):
+    """Sleeps in the guest, since asking more often would take the explainer's CPU."""
+    guest.run(
+        f"until tracectl status | grep -qE '^  why +{pattern}'; do sleep 0.5; done",
+        timeout=900,
+    )
+
+
 def check_in_guest(title, guest):
     for command, expected in SECTIONS[title]:
         # The reader gives the daemon a moment.
         if command.startswith("tracectl status"):
-            wait_until(
-                lambda: re.search(r"why +\w", guest.run("tracectl status").stdout),
-                "the dump's explanation",
-            )
+            await_explanation(guest, r"\w")
         output = guest.run(f"cd /tmp; {command}").stdout
         print(f"$ {command}\n{output}", end="")
         assert _missing(expected, output) == []

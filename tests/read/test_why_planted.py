@@ -9,7 +9,6 @@ import planted
 import pytest
 from synthetic import MS
 
-from harness import wait_until
 from harness.host import TOP
 
 
@@ -84,6 +83,7 @@ def test_follows_a_mutex_through_fsync_to_the_disk(counting, reader):
     answer, lost_ns, folder = explain(counting, reader, "journal")
     srv, flusher, jbd2, _ = answer["chain"]
     assert [srv["syscall"], flusher["syscall"]] == ["futex", "fsync"]
+    assert flusher["path"] == "/var/db/journal"
     assert (flusher["comm"], jbd2["comm"], jbd2["io"]) == (
         "flusher",
         "jbd2/sda-8",
@@ -146,10 +146,6 @@ def test_without_the_key_events_it_does_not_know(
     assert remedy in " ".join(answer["notes"])
 
 
-def session(guest):
-    return guest.run("tracectl status dumps --json").json()["sessions"][0]
-
-
 @pytest.mark.parametrize(
     ("stall", "trigger", "cause"),
     [
@@ -174,12 +170,8 @@ def test_a_latency_dump_carries_its_explanation(
     )
     try:
         tid, lost_ns = map(int, counting.run(f"stall {stall}").stdout.split())
-        wait_until(
-            lambda: (
-                f"-{tid} waited " in session(counting).get("why", "")
-                and " ms " in session(counting)["why"]
-            ),
-            "the explanation",
+        investigations.await_explanation(
+            counting, rf"\w+-{tid} waited [0-9]{{3}}.* ms "
         )
         status = counting.run("tracectl status dumps").stdout
         owners = counting.run(f"stat -c %U /tmp/{stall}/dumps/*/extra/why.txt").stdout
@@ -228,7 +220,9 @@ def test_a_hung_guests_memory_shows_who_holds_the_cpu(boot, share, reader):
 @pytest.mark.kernel("6.1")
 @pytest.mark.parametrize("title", list(investigations.SECTIONS)[:-1])
 def test_the_manuals_investigations_go_as_it_says(counting, title):
-    counting.run(planted.SLOW_DISK + planted.QUOTA)
+    # Reading a program from the host for the first time is a stall too.
+    warm = "seq 1 | gzip | cat | wc -c; sha256sum /usr/bin/bash; stall || sh -c true"
+    counting.run(planted.SLOW_DISK + planted.QUOTA + warm)
     investigations.check_in_guest(title, counting)
 
 
