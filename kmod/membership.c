@@ -12,6 +12,7 @@
 #include <linux/cgroup.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <trace/events/sched.h>
 #include <tracemark/internal/tracepoint.h>
 #ifdef CONFIG_CGROUPS
