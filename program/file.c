@@ -14,14 +14,18 @@
 static int check_header(struct program_file *file, struct tm_error *error)
 {
 	GElf_Ehdr header;
-	char start[2];
-	size_t count;
+	char start[SELFMAG];
 
 	program_file_read(file, 0, start, sizeof(start));
-	if (!memcmp(start, "#!", sizeof(start)))
+	if (!memcmp(start, "#!", 2))
 		return tm_fail(error, ENOEXEC,
 			       "%s is a script; name the program that runs it",
 			       file->path);
+	if (!file->elf && !memcmp(start, ELFMAG, SELFMAG))
+		return tm_fail(
+			error, EBADMSG,
+			"%s is damaged, or has no sections; install or build it again",
+			file->path);
 	if (!gelf_getehdr(file->elf, &header) ||
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return tm_fail(
@@ -35,12 +39,27 @@ static int check_header(struct program_file *file, struct tm_error *error)
 			error, ENOEXEC,
 			"%s is for another kind of CPU; name one for x86",
 			file->path);
-	/* libelf takes a table of sections that is cut off for an empty one. */
-	if (elf_getshdrnum(file->elf, &count) || (header.e_shoff && !count))
-		return tm_fail(error, EBADMSG,
-			       "%s is damaged; install or build it again",
-			       file->path);
 	return 0;
+}
+
+/* tm_open_regular() does not say why it refuses a file. */
+static void explain_refusal(const char *path, struct tm_error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) || access(path, R_OK))
+		tm_fail_errno(error, "cannot read %s", path);
+	else if (!S_ISREG(status.st_mode))
+		tm_fail(error, ENOEXEC,
+			"%s is not a file; name a program or a library", path);
+	else if (!status.st_size)
+		tm_fail(error, ENOEXEC,
+			"%s is no program, as it is empty; install or build it again",
+			path);
+	else
+		tm_fail(error, ENOEXEC,
+			"%s is too large or too sparse to read; move its debug information to a separate file",
+			path);
 }
 
 struct program_file *program_file_open(const char *path, struct tm_error *error)
@@ -49,13 +68,10 @@ struct program_file *program_file_open(const char *path, struct tm_error *error)
 	struct stat status;
 	int fd = tm_open_regular(path, NULL);
 
-	if (fd < 0 && !stat(path, &status) && !S_ISREG(status.st_mode))
-		tm_fail(error, ENOEXEC,
-			"%s is not a file; name a program or a library", path);
-	else if (fd < 0)
-		tm_fail_errno(error, "cannot read %s", path);
-	if (fd < 0)
+	if (fd < 0) {
+		explain_refusal(path, error);
 		return NULL;
+	}
 	fstat(fd, &status);
 	file = g_new0(struct program_file, 1);
 	file->path = g_strdup(path);
