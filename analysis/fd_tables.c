@@ -679,7 +679,7 @@ const struct open_file *tma_fd_tables_find(struct fd_tables *tables, int pid,
 {
 	const struct process *process =
 		g_hash_table_lookup(tables->processes, key(pid));
-	struct binding binding = { AS_BEFORE };
+	struct binding binding = { .state = AS_BEFORE };
 	const struct open_file *file;
 
 	if (time_ns < tables->since_ns || (process && is_astray(process, fd)))
