@@ -108,7 +108,8 @@ SETUPS = {
         _tracers(),
         rejects=True,
         events={
-            "tracemark": "syscalls:swapoff",
+            # One with a path would have us record the machine's descriptors.
+            "tracemark": "syscalls:vhangup",
             "ftrace": "syscalls:sys_enter_swapoff syscalls:sys_exit_swapoff",
             "lttng": "--syscall swapoff",
         },
