@@ -81,10 +81,13 @@ def read_table():
 
 def choose(rng, scope, likely):
     """Returns (setting, text, value) for some settings, with few wrong values."""
+    settings = [setting for setting in read_table() if scope in setting.scopes]
+    # As the table grows, a case would otherwise hardly ever be free of conflicts.
+    usual = min(0.15, 2.5 / len(settings))
     return [
         (setting, *rng.choice(setting.values[: 2 if rng.random() < 0.8 else None]))
-        for setting in read_table()
-        if scope in setting.scopes and rng.random() < likely.get(setting.option, 0.15)
+        for setting in settings
+        if rng.random() < likely.get(setting.option, usual)
     ]
 
 
