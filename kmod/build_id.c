@@ -12,6 +12,11 @@
 
 #define BUILD_ID_NOTE 3
 
+#ifndef kunmap_local
+#define kmap_local_page kmap_atomic
+#define kunmap_local kunmap_atomic
+#endif
+
 static u8 search_notes(const void *page, u64 at, u64 size, u8 *id)
 {
 	u64 end = min_t(u64, at + size, PAGE_SIZE);
@@ -69,8 +74,10 @@ u8 tm_build_id_of_file(struct file *file, u8 id[TM_MAX_BUILD_ID])
 	if (!page)
 		return 0;
 	if (PageUptodate(page)) {
-		size = tm_build_id_of_image(kmap(page), id);
-		kunmap(page);
+		void *image = kmap_local_page(page);
+
+		size = tm_build_id_of_image(image, id);
+		kunmap_local(image);
 	}
 	put_page(page);
 	return size;

@@ -143,7 +143,8 @@ static void renew_all_of(struct task_struct *task)
 	bool wanted = false;
 
 	preempt_disable_notrace();
-	for_each_maps(maps) wanted |= tm_maps_want(maps, current);
+	for_each_maps(maps)
+		wanted |= tm_maps_want(maps, current);
 	if (wanted)
 		give_errand(task, 0);
 	preempt_enable_notrace();
@@ -235,8 +236,7 @@ static noinline void heed_call(struct pt_regs *regs, enum call call, long ret)
 		      current->personality & READ_IMPLIES_EXEC);
 
 	preempt_disable_notrace();
-	for_each_maps(maps)
-	{
+	for_each_maps(maps) {
 		struct tm_layout *layout = tm_layout_current(maps);
 
 		if (!tm_maps_want(maps, current))

@@ -54,7 +54,8 @@ static struct tm_survey *list_mappings(struct mm_struct *mm)
 	struct tm_survey *survey;
 	unsigned int room = 0;
 
-	for_each_vma_of(vma, mm) room += room < MAX_MAPPINGS && is_listed(vma);
+	for_each_vma_of(vma, mm)
+		room += room < MAX_MAPPINGS && is_listed(vma);
 	survey = kvzalloc(struct_size(survey, list, room),
 			  GFP_KERNEL | __GFP_NOWARN);
 	if (!survey)
@@ -62,8 +63,7 @@ static struct tm_survey *list_mappings(struct mm_struct *mm)
 	survey->space = mm->context.ctx_id;
 	survey->serial = atomic64_inc_return(&last_serial);
 	survey->vdso = mm->context.vdso_image;
-	for_each_vma_of(vma, mm)
-	{
+	for_each_vma_of(vma, mm) {
 		if (is_listed(vma)) {
 			if (survey->count < room)
 				add(survey, vma);

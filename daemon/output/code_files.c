@@ -131,8 +131,7 @@ static bool is_its_map(const struct tm_log_code *code, int fd)
 	struct stat st;
 
 	return !fstat(fd, &st) && st.st_size <= MAX_PERF_MAP_SIZE &&
-	       (st.st_uid == code->uid ||
-		(!st.st_uid && st.st_mode & S_IROTH)) &&
+	       (st.st_uid == code->uid || (!st.st_uid && st.st_mode & 0004)) &&
 	       (uint64_t)st.st_mtim.tv_sec * TM_NS_PER_SECOND +
 			       st.st_mtim.tv_nsec + TIME_SLACK_NS >=
 		       code->mtime;
