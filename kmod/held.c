@@ -114,8 +114,8 @@ static noinline void *spill(struct tm_held *held, size_t size)
 void tm_held_release(struct tm_held *held)
 {
 	held->holder = 0;
-	/* Each release pairs with the cmpxchg() in claim(). */
 	if (unlikely(held->spill_key))
+		/* Pairs with the cmpxchg() in claim(). */
 		smp_store_release(held->spill_key, 0);
 	/* Likewise */
 	smp_store_release(held->key, 0);
