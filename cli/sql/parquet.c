@@ -14,8 +14,7 @@
 #include "sql/partitions.h"
 #include "units.h"
 
-struct export
-{
+struct job {
 	struct partitions *partitions;
 	GPtrArray *ledgers; /* by the host's index; NULL where nothing is new */
 	GHashTable *entries; /* by the trace's folder */
@@ -43,14 +42,14 @@ static int prepare_folder(const char *out, struct tm_error *error)
 	return 0;
 }
 
-static int find_news(struct export *export, struct tmr_reader *reader,
+static int find_news(struct job *job, struct tmr_reader *reader,
 		     const struct tmr_host *host, const GArray *traces,
 		     const char *out)
 {
 	struct ledger *ledger = NULL;
 
 	if (selection_has_host(host)) {
-		ledger = ledger_open(out, host, &export->error);
+		ledger = ledger_open(out, host, &job->error);
 		if (!ledger)
 			return -1;
 	}
@@ -59,7 +58,7 @@ static int find_news(struct export *export, struct tmr_reader *reader,
 			&g_array_index(traces, struct tmr_trace, i);
 
 		if (trace->host == host)
-			g_hash_table_insert(export->entries, (char *)trace->dir,
+			g_hash_table_insert(job->entries, (char *)trace->dir,
 					    ledger_add(ledger, trace));
 	}
 	if (!ledger || !ledger_mark_stale(ledger)) {
@@ -67,24 +66,24 @@ static int find_news(struct export *export, struct tmr_reader *reader,
 		tmr_reader_skip_host(reader, host);
 		return 0;
 	}
-	export->ledgers->pdata[host->index] = ledger;
-	return partitions_discard(export->partitions, ledger, &export->error);
+	job->ledgers->pdata[host->index] = ledger;
+	return partitions_discard(job->partitions, ledger, &job->error);
 }
 
 static bool take_row(const struct sql_row *row, void *data)
 {
-	struct export *export = data;
+	struct job *job = data;
 	struct ledger_entry *entry =
-		g_hash_table_lookup(export->entries, row->trace);
+		g_hash_table_lookup(job->entries, row->trace);
 
-	export->latest->pdata[row->host->index] = entry;
+	job->latest->pdata[row->host->index] = entry;
 	if (!entry->stale)
 		return true;
-	export->rows++;
-	export->failed = partitions_add(
-		export->partitions, export->ledgers->pdata[row->host->index],
-		entry, row, &export->error);
-	return !export->failed;
+	job->rows++;
+	job->failed = partitions_add(job->partitions,
+				     job->ledgers->pdata[row->host->index],
+				     entry, row, &job->error);
+	return !job->failed;
 }
 
 /* After damage, what is sound must not replace the rows of an earlier export. */
@@ -112,79 +111,76 @@ static void note_stored(struct ledger *ledger, const struct ledger_entry *last)
 	}
 }
 
-static int publish(struct export *export, bool damaged)
+static int publish(struct job *job, bool damaged)
 {
-	for (unsigned int i = 0; i < export->ledgers->len; i++) {
-		struct ledger *ledger = export->ledgers->pdata[i];
+	for (unsigned int i = 0; i < job->ledgers->len; i++) {
+		struct ledger *ledger = job->ledgers->pdata[i];
 
 		if (!ledger)
 			continue;
 		if (damaged)
 			keep_earlier_rows(ledger);
-		if (partitions_publish(export->partitions, ledger,
-				       &export->error))
+		if (partitions_publish(job->partitions, ledger, &job->error))
 			return -1;
 		if (!damaged)
-			note_stored(ledger, export->latest->pdata[i]);
-		if (ledger_save(ledger, &export->error))
+			note_stored(ledger, job->latest->pdata[i]);
+		if (ledger_save(ledger, &job->error))
 			return -1;
 	}
 	return 0;
 }
 
-static int write_news(struct export *export, struct tmr_reader *reader,
+static int write_news(struct job *job, struct tmr_reader *reader,
 		      struct selection *selection)
 {
-	struct sql_schema *schema = sql_schema_new(reader, &export->error);
+	struct sql_schema *schema = sql_schema_new(reader, &job->error);
 	struct tm_error damage;
 	bool damaged;
 
 	if (!schema)
 		return -1;
 	sql_schema_want_all(schema);
-	damaged = sql_rows_read(schema, reader, selection, take_row, export,
+	damaged = sql_rows_read(schema, reader, selection, take_row, job,
 				&damage);
-	export->failed = export->failed ||
-			 partitions_flush(export->partitions, &export->error) ||
-			 publish(export, damaged);
+	job->failed = job->failed ||
+		      partitions_flush(job->partitions, &job->error) ||
+		      publish(job, damaged);
 	sql_schema_free(schema);
-	for (unsigned int i = 0; export->failed && i < export->ledgers->len;
-	     i++)
-		if (export->ledgers->pdata[i])
-			partitions_discard(export->partitions,
-					   export->ledgers->pdata[i], NULL);
-	if (export->failed || !damaged)
-		return -export->failed;
-	export->error = damage;
-	return tm_error_prepend(&export->error,
-				"the export ends early, because ");
+	for (unsigned int i = 0; job->failed && i < job->ledgers->len; i++)
+		if (job->ledgers->pdata[i])
+			partitions_discard(job->partitions,
+					   job->ledgers->pdata[i], NULL);
+	if (job->failed || !damaged)
+		return -job->failed;
+	job->error = damage;
+	return tm_error_prepend(&job->error, "the export ends early, because ");
 }
 
-static int update(struct export *export, struct tmr_reader *reader,
+static int update(struct job *job, struct tmr_reader *reader,
 		  struct selection *selection, const char *out)
 {
 	g_autoptr(GArray) traces = tmr_reader_traces(reader);
 	const GPtrArray *hosts = tmr_reader_hosts(reader);
 	unsigned int changed = 0;
 
-	if (prepare_folder(out, &export->error))
+	if (prepare_folder(out, &job->error))
 		return -1;
-	g_ptr_array_set_size(export->ledgers, (int)hosts->len);
-	g_ptr_array_set_size(export->latest, (int)hosts->len);
+	g_ptr_array_set_size(job->ledgers, (int)hosts->len);
+	g_ptr_array_set_size(job->latest, (int)hosts->len);
 	for (unsigned int i = 0; i < hosts->len; i++) {
-		if (find_news(export, reader, hosts->pdata[i], traces, out))
+		if (find_news(job, reader, hosts->pdata[i], traces, out))
 			return -1;
-		changed += !!export->ledgers->pdata[i];
+		changed += !!job->ledgers->pdata[i];
 	}
 	if (!changed) {
 		cli_say("%s is up to date", out);
 		return 0;
 	}
-	if (write_news(export, reader, selection))
+	if (write_news(job, reader, selection))
 		return -1;
 	selection_explain(selection);
 	cli_say("wrote %s rows of %u host%s to %s; each folder there is a table",
-		tm_format_count(export->rows).text, changed,
+		tm_format_count(job->rows).text, changed,
 		changed == 1 ? "" : "s", out);
 	return 0;
 }
@@ -196,15 +192,15 @@ int parquet_add(struct tmr_reader *reader, struct selection *selection,
 		g_ptr_array_new_with_free_func(ledger_close);
 	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) latest = g_ptr_array_new();
-	struct export export = { .ledgers = ledgers,
-				 .entries = entries,
-				 .latest = latest };
+	struct job job = { .ledgers = ledgers,
+			   .entries = entries,
+			   .latest = latest };
 	int failed;
 
-	export.partitions = partitions_new(out, &export.error);
-	if (!export.partitions)
-		return cli_fail(&export.error);
-	failed = update(&export, reader, selection, out);
-	partitions_free(export.partitions);
-	return failed ? cli_fail(&export.error) : EXIT_SUCCESS;
+	job.partitions = partitions_new(out, &job.error);
+	if (!job.partitions)
+		return cli_fail(&job.error);
+	failed = update(&job, reader, selection, out);
+	partitions_free(job.partitions);
+	return failed ? cli_fail(&job.error) : EXIT_SUCCESS;
 }

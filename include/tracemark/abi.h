@@ -288,7 +288,7 @@ struct tm_counter_spec {
 };
 
 #define TM_STACKS_BLOCKS 0x1 /* record stack:block */
-#define TM_STACKS_DWARF 0x2 /* user stacks are to be unwound without frame pointers */
+#define TM_STACKS_DWARF 0x2 /* unwind user stacks without frame pointers */
 
 /* The stacks that a channel records, whatever its rules */
 struct tm_stacks_spec {

@@ -63,8 +63,7 @@ static void uprobe_unregister_sync(void)
 }
 #endif
 
-static int on_entry(struct uprobe_consumer *consumer,
-		    struct pt_regs *regs TM_UPROBE_COOKIE)
+static int on_entry(struct uprobe_consumer *consumer, TM_UPROBE_REGS)
 {
 	const struct hook *hook = container_of(consumer, struct hook, consumer);
 
@@ -75,7 +74,7 @@ static int on_entry(struct uprobe_consumer *consumer,
 }
 
 static int on_return(struct uprobe_consumer *consumer, unsigned long function,
-		     struct pt_regs *regs TM_UPROBE_COOKIE)
+		     TM_UPROBE_REGS)
 {
 	const struct hook *hook = container_of(consumer, struct hook, consumer);
 

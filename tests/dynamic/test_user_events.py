@@ -10,7 +10,9 @@ TRACING = "/sys/kernel/tracing"
 def test_bridge_keeps_no_event_that_can_be_deleted(guest):
     guest.run(f"echo 'u:softirq_own u32 n' >>{TRACING}/dynamic_events")
     try:
-        refusal = guest.run("tracectl create -o a -e user_events:softirq_own", check=False)
+        refusal = guest.run(
+            "tracectl create -o a -e user_events:softirq_own", check=False
+        )
         guest.run("tracectl create wide -o b -e '*:softirq_*'")
     finally:
         guest.run(f"echo '-:softirq_own u32 n' >>{TRACING}/dynamic_events")

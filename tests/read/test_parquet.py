@@ -11,11 +11,11 @@ from pathlib import Path
 import duckdb
 import pytest
 from synthetic import HOSTILE, MS, Reader, Trace, as_text, hostile_trace
-from tables import FIGURES, export_to_full_disk, report_figures, sql_figures
 
 from bench import lttng_build
 from harness import build
 from harness.host import CACHE, cached, run
+from tables import FIGURES, export_to_full_disk, report_figures, sql_figures
 
 TABLES = ("syscalls", "slices", "wakeups", "sched_switch")
 SPARK = "pyspark==4.3.0"

@@ -237,7 +237,7 @@ def test_an_interrupted_export_leaves_the_earlier_file(reader, tmp_path, number)
 def test_wrong_usage_is_named(reader, trace):
     folder = trace.write()
     assert "-o" in reader.run("export", folder, status=2).stderr
-    done = reader.run("export", folder, "--format", "ctf", "-o", "x", status=2)
+    done = reader.run("export", folder, "--format", "json", "-o", "x", status=2)
     assert "--format perfetto" in done.stderr
     done = reader.run("export", folder, "-o", folder / "absent" / "x", status=1)
     assert "cannot write" in done.stderr

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from synthetic import EPOCH_NS, HOSTILE, MS, as_text, busy_trace, hostile_trace
-from tables import ask, export_to_full_disk, report_figures, sql_figures
 
 from harness.host import TOP
+from tables import ask, export_to_full_disk, report_figures, sql_figures
 
 HUGE = [0, 2**63 - 1, 2**63, 10**19, 0xFFFF888003A1C001, 2**64 - 1]
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -155,9 +155,9 @@ static __always_inline unsigned char interrupt_context_level(void)
 
 /* The parameters that a uprobe's handlers have gained, and its filter has lost */
 #ifdef TM_HAS_uprobe_cookie
-#define TM_UPROBE_COOKIE , __u64 *cookie
+#define TM_UPROBE_REGS struct pt_regs *regs, __u64 *cookie
 #else
-#define TM_UPROBE_COOKIE
+#define TM_UPROBE_REGS struct pt_regs *regs
 #endif
 #ifdef TM_HAS_uprobe_filter_ctx
 #define TM_UPROBE_FILTER_CONTEXT enum uprobe_filter_ctx context,
