@@ -77,9 +77,9 @@ static void show_event(struct view *view, const struct tma_event *event)
 	if (!selection_has(view->selection, event))
 		return;
 	view->lacks_tasks |= !event->task && tmr_event_is_activity(event->raw);
-	view->lacks_past |= event->raw->host->skipped_ns &&
-			    (view->lacks_tasks ||
-			     (event->call && !event->call->has_begin));
+	view->lacks_past |=
+		event->raw->host->skipped_ns &&
+		(view->lacks_tasks || (event->call && !event->call->has_begin));
 	if (given.json)
 		print_json(printer, event);
 	else

@@ -29,8 +29,8 @@ struct stream {
 	struct channel *channel;
 	struct stream_file file;
 	struct tm_packet_header header;
-	GString *
-		packet; /* NULL until it begins; its header is filled in last */
+	/* NULL until it begins; its header is filled in last */
+	GString *packet;
 	int64_t lacks_ns;
 };
 

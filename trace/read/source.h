@@ -18,8 +18,8 @@ struct tmr_source {
 	const char *session; /* interned */
 	int64_t dump_ns; /* when its state dump begins */
 	int64_t begin_ns, end_ns;
-	int64_t events_begin_ns,
-		events_end_ns; /* of the packets that have any */
+	/* Of the packets that have any */
+	int64_t events_begin_ns, events_end_ns;
 
 	struct tmr_schema *schema; /* NULL unless it is open */
 
