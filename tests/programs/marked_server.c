@@ -76,6 +76,7 @@ static void mark_oddities(int one)
 	char text[3000] = "";
 
 	munmap(edge + 4096, 4096);
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): "%.*s" needs none */
 	memcpy(edge + 4093, "end", 3);
 	memset(text, 'x', sizeof(text) - 1);
 	MARK(bare, "");
