@@ -5,10 +5,10 @@
 #define ROUNDS 200
 #define TEXT_FILE "/sys/kernel/debug/tracemark/raw/tables"
 
-#define COLUMN(word, its_kind, bytes)                                      \
-	{                                                                  \
-		.name = word, .field = word, .kind = TM_COLUMN_##its_kind, \
-		.size = (bytes)                                            \
+#define COLUMN(word, its_kind, bytes)                                        \
+	{                                                                    \
+		.name = #word, .field = #word, .kind = TM_COLUMN_##its_kind, \
+		.size = (bytes)                                              \
 	}
 
 static const struct tm_table_spec sound = {
@@ -17,11 +17,11 @@ static const struct tm_table_spec sound = {
 	.nr_keys = 3,
 	.label_size = 16,
 	.name = "t",
-	.keys = { COLUMN("event", EVENT, 8), COLUMN("comm", TEXT, 16),
-		  COLUMN("cpu", CPU, 0), COLUMN("stack", STACK, 64),
-		  COLUMN("plain", TEXT, 256), COLUMN("n", NUMBER, 8) },
-	.sum = COLUMN("n", NUMBER, 8),
-	.histogram = COLUMN("pid", NUMBER, 8),
+	.keys = { COLUMN(event, EVENT, 8), COLUMN(comm, TEXT, 16),
+		  COLUMN(cpu, CPU, 0), COLUMN(stack, STACK, 64),
+		  COLUMN(plain, TEXT, 256), COLUMN(n, NUMBER, 8) },
+	.sum = COLUMN(n, NUMBER, 8),
+	.histogram = COLUMN(pid, NUMBER, 8),
 };
 
 static int add_table(uint32_t session, const struct tm_table_spec *spec,
