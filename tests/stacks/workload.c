@@ -54,6 +54,7 @@ APART void nap(void)
 {
 	volatile uint64_t secret = SECRET;
 
+	/* NOLINTNEXTLINE(bugprone-signal-handler): its own thread raises that */
 	usleep(NAP_US);
 	(void)secret;
 }
@@ -247,7 +248,7 @@ int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "spin"))
-			spin(atoi(argv[++i]));
+			spin((int)strtol(argv[++i], NULL, 10));
 		else if (!strcmp(argv[i], "serve"))
 			serve(); /* serve */
 		else if (!strcmp(argv[i], "wander"))
