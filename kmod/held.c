@@ -45,9 +45,6 @@ static struct pool pools[] __read_mostly = {
 	{ .item_size = SZ_16K, .rarity = 256 },
 };
 
-#define for_each_pool(pool) \
-	for ((pool) = pools; (pool) < pools + ARRAY_SIZE(pools); (pool)++)
-
 static DEFINE_IDA(holders);
 
 static __always_inline unsigned long key_of(unsigned int holder)
@@ -99,8 +96,7 @@ static noinline void *spill(struct tm_held *held, size_t size)
 {
 	const struct pool *pool;
 
-	for_each_pool(pool)
-	{
+	for (pool = pools; pool < pools + ARRAY_SIZE(pools); pool++) {
 		if (pool == pools || !fits(size, pool->item_size))
 			continue;
 		held->spill_key = claim(group_of(pool, *held->key), *held->key);
@@ -163,8 +159,7 @@ static void free_pools(void)
 {
 	struct pool *pool;
 
-	for_each_pool(pool)
-	{
+	for (pool = pools; pool < pools + ARRAY_SIZE(pools); pool++) {
 		vfree(pool->keys);
 		pool->keys = NULL;
 	}
@@ -177,8 +172,7 @@ static int alloc_pools(void)
 			MIN_PLACES, MAX_PLACES));
 	struct pool *pool;
 
-	for_each_pool(pool)
-	{
+	for (pool = pools; pool < pools + ARRAY_SIZE(pools); pool++) {
 		unsigned long count = places / pool->rarity;
 		size_t size = count * (sizeof(long) + pool->item_size);
 

@@ -95,18 +95,7 @@ static struct member describe(struct task_struct *task)
 				current->pid };
 }
 
-/* Sessions are walked with preemption off, and threads and cgroups under RCU. */
-static void begin_probe(void)
-{
-	rcu_read_lock();
-	preempt_disable_notrace();
-}
-
-static void end_probe(void)
-{
-	preempt_enable_notrace();
-	rcu_read_unlock();
-}
+/* Each probe walks sessions with preemption off, and tasks under RCU. */
 
 static void on_fork(void *unused, struct task_struct *parent,
 		    struct task_struct *child)
@@ -114,7 +103,8 @@ static void on_fork(void *unused, struct task_struct *parent,
 	struct member member = describe(child);
 	struct tm_session *session;
 
-	begin_probe();
+	rcu_read_lock();
+	preempt_disable_notrace();
 	tm_for_each_session(session) {
 		struct tm_follow *follow = READ_ONCE(session->follow);
 		bool followed = true;
@@ -126,7 +116,8 @@ static void on_fork(void *unused, struct task_struct *parent,
 		if (followed && member.vtid != member.tid)
 			tell(session, BORN, &member, sizeof(member));
 	}
-	end_probe();
+	preempt_enable_notrace();
+	rcu_read_unlock();
 }
 
 #ifdef CONFIG_CGROUPS
@@ -150,14 +141,16 @@ static void on_move(void *unused, struct cgroup *to, const char *path,
 {
 	struct tm_session *session;
 
-	begin_probe();
+	rcu_read_lock();
+	preempt_disable_notrace();
 	tm_for_each_session(session) {
 		struct tm_follow *follow = READ_ONCE(session->follow);
 
 		if (follow && tm_follow_is_by_cgroup(follow))
 			move_threads(session, follow, task);
 	}
-	end_probe();
+	preempt_enable_notrace();
+	rcu_read_unlock();
 }
 
 static void on_mkdir(void *unused, struct cgroup *cgroup, const char *path)
@@ -168,7 +161,8 @@ static void on_mkdir(void *unused, struct cgroup *cgroup, const char *path)
 
 	if (cgroup->root != &cgrp_dfl_root)
 		return;
-	begin_probe();
+	rcu_read_lock();
+	preempt_disable_notrace();
 	payload = tm_scratch_take(size);
 	if (payload) {
 		*payload = cgroup_id(cgroup);
@@ -177,7 +171,8 @@ static void on_mkdir(void *unused, struct cgroup *cgroup, const char *path)
 			tell(session, CGROUP, payload, size);
 		tm_scratch_return(payload);
 	}
-	end_probe();
+	preempt_enable_notrace();
+	rcu_read_unlock();
 }
 #endif
 

@@ -32,9 +32,6 @@
 #define SCALE_SHIFT 28
 #define ALL_TESTS U32_MAX
 
-#define for_each_exit(exit, entry) \
-	hlist_for_each_entry(exit, &(entry)->exits, by_entry)
-
 DEFINE_PER_CPU(bool, tm_entry_unread);
 EXPORT_PER_CPU_SYMBOL_GPL(tm_entry_unread);
 
@@ -196,12 +193,12 @@ static noinline const struct tm_sink *sink_of_exec(const struct tm_sink *sink,
 
 	if (!(sink->pair->entry->flags & held->entry->flags & TM_EVENT_EXEC))
 		return NULL;
-	for_each_exit(exit, held->entry) hlist_for_each_entry_rcu_notrace(
-		other, &exit->sinks,
-		by_event) if (other->subscriber == sink->subscriber &&
-			      other->pair && is_its_own(other, held) &&
-			      other->pair->own_fields->nr_fields ==
-				      1) return other;
+	hlist_for_each_entry(exit, &held->entry->exits, by_entry)
+		hlist_for_each_entry_rcu_notrace(other, &exit->sinks, by_event)
+			if (other->subscriber == sink->subscriber &&
+			    other->pair && is_its_own(other, held) &&
+			    other->pair->own_fields->nr_fields == 1)
+				return other;
 	return NULL;
 }
 
@@ -251,7 +248,9 @@ static bool an_exit_has(const struct tm_event *entry, const char *name)
 {
 	const struct tm_event *exit;
 
-	for_each_exit(exit, entry) if (has_field(exit, name)) return true;
+	hlist_for_each_entry(exit, &entry->exits, by_entry)
+		if (has_field(exit, name))
+			return true;
 	return false;
 }
 
