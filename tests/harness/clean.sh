@@ -60,6 +60,10 @@ case $1 in
 test)
 	destroy_sessions
 	remove_modules 'tracemark*'
+	# Many tests wait at a FIFO, under the same few names.
+	for file in /tmp/*; do
+		[[ ! -p $file ]] || rm "$file"
+	done
 	restore_cpus
 	;;
 daemon)
