@@ -21,7 +21,7 @@ enum tma_link {
 	TMA_LINK_WAKER,
 	TMA_LINK_SENDER, /* of the packet that woke that one */
 	TMA_LINK_PARENT,
-	TMA_LINK_HOLDER, /* of the CPU that that one waited for */
+	TMA_LINK_HOLDER, /* of the CPU for which that one waited */
 };
 
 enum tma_state {

@@ -35,8 +35,7 @@ struct tma_stall {
 	char comm[TMA_COMM_SIZE];
 	int64_t begin_ns, end_ns;
 	bool unfinished; /* it was still going on at end_ns */
-	const char
-		*name; /* of the call, the handler, the markers or the pair */
+	const char *name; /* of the call, the handler or the markers */
 	const char *detail; /* the call's path, or the markers' key */
 	int64_t held_ns; /* how much of it was no idle wait */
 };

@@ -48,7 +48,7 @@ def check_in_guest(title, guest):
         # The reader gives the daemon a moment.
         if command.startswith("tracectl status"):
             await_explanation(guest, r"\w")
-        output = guest.run(f"cd /tmp; {command}").stdout
+        output = guest.run(f"cd /tmp; export LC_ALL=C; {command}").stdout
         print(f"$ {command}\n{output}", end="")
         assert _missing(expected, output) == []
 

@@ -24,6 +24,15 @@ echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 mkdir -p /sys/fs/cgroup/box; echo 10000 250000 >/sys/fs/cgroup/box/cpu.max
 """
 
+# While such a guest waits for the host's files, its clock leaps to the next timer, which
+# makes a stall of seconds. Touching a file copies it into the guest's memory.
+SETTLE = """
+touch -ch /usr/lib*/ld-linux* $(grep -o '/usr/lib.*[.]so.*' /proc/$$/maps | sort -u)
+cd /usr/bin; touch -ch stall sh dash bash seq gzip cat wc sha256sum; cd /tmp
+seq 1 | gzip | cat | wc | sha256sum; stall || sh -c true
+tracectl record -o first -- true
+"""
+
 SOFTIRQ = "/sys/module/tm_test_softirq/parameters/run"
 IN_BOX = "sh -c 'echo $$ >/sys/fs/cgroup/box/cgroup.procs; exec stall throttle'"
 
@@ -49,6 +58,7 @@ def counting_guest(platform, workspace, name):
     if platform.release.startswith(("5.10.", "6.1.")):
         options = Options(cpus=1, memory=2048, icount=True)
     guest = Guest(platform, workspace / share.name, share, options)
+    guest.run(SETTLE)
     yield guest
     guest.close()
     guest.check_kernel()
@@ -57,10 +67,8 @@ def counting_guest(platform, workspace, name):
 def record(guest, stall, folder, options="--all-tasks"):
     """Leaves a trace in `folder`, and what the victim printed in its file victim."""
     preparation, command = STALLS[stall]
-    # Reading a program from the host for the first time is a stall too.
     guest.run(
         f"""{preparation}
-        stall 2>/dev/null || sh -c true
         tracectl record {options} -o /tmp/{folder} -- {command} >/tmp/victim
         mkdir -p {folder}/extra; cp -r /tmp/{folder} .; cp /tmp/victim {folder}/extra
         rm -r /tmp/{folder}"""

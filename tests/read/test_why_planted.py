@@ -220,9 +220,7 @@ def test_a_hung_guests_memory_shows_who_holds_the_cpu(boot, share, reader):
 @pytest.mark.kernel("6.1")
 @pytest.mark.parametrize("title", list(investigations.SECTIONS)[:-1])
 def test_the_manuals_investigations_go_as_it_says(counting, title):
-    # Reading a program from the host for the first time is a stall too.
-    warm = "seq 1 | gzip | cat | wc -c; sha256sum /usr/bin/bash; stall || sh -c true"
-    counting.run(planted.SLOW_DISK + planted.QUOTA + warm)
+    counting.run(planted.SLOW_DISK + planted.QUOTA)
     investigations.check_in_guest(title, counting)
 
 
