@@ -135,12 +135,15 @@ static void describe_local(struct open_file *file,
 	set_local_path(&file->peer, event, "peer");
 	name_local_socket(file);
 
-	/* A client's peer has no inode until it is accepted. */
-	if (file->all && file->peer_inode &&
-	    strcmp(file->protocol, "UNIX") != 0)
+	/*
+	 * A client's peer has a path, but no inode until it is accepted. One that
+	 * has neither only receives datagrams, and stays unconnected.
+	 */
+	if (file->all && file->peer_inode)
 		peer = g_hash_table_lookup(file->all->sockets,
 					   GUINT_TO_POINTER(file->peer_inode));
-	if (peer && !peer->peer_inode && peer->protocol == file->protocol) {
+	if (peer && peer->peer && !peer->peer_inode &&
+	    peer->protocol == file->protocol) {
 		peer->peer_inode = file->inode;
 		name_local_socket(peer);
 	}
