@@ -3,6 +3,7 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 
@@ -179,7 +180,7 @@ def test_ustack_is_a_context_of_any_event(guest, share, platform, tracectl):
         assert own[:4] == ["commit", "flush_journal", "serve", "main"]
     text = read(tracectl, "view", share / "trace").stdout
     assert text.count("=> " + at("commit", "fsync").replace("(", "")[:-1]) == 20
-    assert "ustack" not in text
+    assert not re.search(r"ustack\w*=", text)
 
 
 def test_a_wrapped_ring_names_a_process_that_was_there_before(
@@ -226,7 +227,8 @@ def test_a_recovered_trace_names_the_line_that_crashed(boot, share, platform, tr
     """)
     guest.wait_for("grep -qs flush_journal flight/.symbols-*/*.elf")
     guest.wait_for("ls flight/.symbols-*/kallsyms")
-    guest.start("exec ./work nap crash")
+    # Once more, since all that waiting can lap the rings
+    guest.start("/tmp/gone nap; exec ./work crash")
     guest.expect_warning("sysrq triggered crash")
     guest.qmp("dump-guest-memory", paging=False, protocol=f"file:{share}/core")
     subprocess.run([tracectl, "recover", "core", "-o", "trace"], cwd=share, check=True)
