@@ -408,6 +408,9 @@ static int explain_miss(const struct tm_pattern *pattern,
 	events.typed = typed.name;
 	systems.typed = typed.system;
 	for (size_t i = 0; i < nr_known; i++) {
+		/* No pattern selects those, so they are no system and no hint. */
+		if (known[i].source == TM_SOURCE_TRACER)
+			continue;
 		split(&event, known[i].name);
 		system_exists |= names_system(pattern, event.system);
 		tm_suggest(&systems, event.system, event.system);

@@ -109,6 +109,20 @@ static void a_miss_is_explained(void **state)
 	tm_patterns_free(&patterns);
 }
 
+static void the_tracers_own_events_make_no_system(void **state)
+{
+	const struct tm_event_name own = { "tracemark:fd_file",
+					   TM_SOURCE_TRACER };
+	struct tm_patterns patterns = { 0 };
+	struct tm_error error;
+
+	assert_int_equal(
+		tm_patterns_parse(&patterns, "tracemark:mark", false, NULL), 0);
+	assert_int_equal(tm_pattern_check(patterns.items, &own, 1, &error),
+			 TM_PATTERN_WAITS);
+	tm_patterns_free(&patterns);
+}
+
 static void bad_text_leaves_the_list_as_it_was(void **state)
 {
 	static const char *const texts[] = {
@@ -140,6 +154,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(spellings_select_their_events),
 		cmocka_unit_test(a_miss_is_explained),
+		cmocka_unit_test(the_tracers_own_events_make_no_system),
 		cmocka_unit_test(bad_text_leaves_the_list_as_it_was),
 	};
 
