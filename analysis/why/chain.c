@@ -149,10 +149,9 @@ static void unknown(const struct walk *walk, const struct life *life,
 static const struct kept_call *call_at(const struct life *life, int64_t time_ns)
 {
 	struct tma_piece moment = { time_ns, time_ns + 1 };
-	const struct kept_call *call;
+	struct within calls = tma_within(life->calls, moment);
 
-	tma_for_each_within(call, life->calls, moment) return call;
-	return NULL;
+	return tma_next(&calls);
 }
 
 static void name_call(struct tma_step *step, const struct kept_call *call)
@@ -179,17 +178,17 @@ static void run_calls(const struct walk *walk, const struct life *life,
 	int64_t least_ns = tma_stall_ns(&walk->explanation->stall) / 10;
 	const struct kept_call *call;
 
-	tma_for_each_within(call, life->calls, time)
-	{
-		struct tma_step within = step;
+	for (struct within rest = tma_within(life->calls, time);
+	     (call = tma_next(&rest));) {
+		struct tma_step part = step;
 
 		if (MIN(call->time.end_ns, time.end_ns) -
 			    MAX(call->time.begin_ns, time.begin_ns) <
 		    least_ns)
 			continue;
-		name_call(&within, call);
+		name_call(&part, call);
 		run(walk, &step, take(&time, call->time.begin_ns));
-		run(walk, &within, take(&time, call->time.end_ns));
+		run(walk, &part, take(&time, call->time.end_ns));
 	}
 	run(walk, &step, time);
 }
@@ -213,13 +212,13 @@ static void run_task(const struct walk *walk, const struct stay *stay,
 	step.inverts = walk->link == TMA_LINK_HOLDER &&
 		       walk->urgency < stay->prio &&
 		       stay->prio < walk->waiter_prio;
-	tma_for_each_within(reclaim, life->reclaims, time)
-	{
-		struct tma_step within = step;
+	for (struct within rest = tma_within(life->reclaims, time);
+	     (reclaim = tma_next(&rest));) {
+		struct tma_step part = step;
 
-		within.state = TMA_STATE_RECLAIMING;
+		part.state = TMA_STATE_RECLAIMING;
 		run_calls(walk, life, step, take(&time, reclaim->begin_ns));
-		run(walk, &within, take(&time, reclaim->end_ns));
+		run(walk, &part, take(&time, reclaim->end_ns));
 	}
 	run_calls(walk, life, step, time);
 }
@@ -255,8 +254,8 @@ static void on_cpu(const struct walk *walk, const struct stay *stay,
 
 	step.cpu = cpu;
 	step.soft = soft;
-	tma_for_each_within(handler, handlers, time)
-	{
+	for (struct within rest = tma_within(handlers, time);
+	     (handler = tma_next(&rest));) {
 		struct tma_piece before;
 
 		/* Under PREEMPT_RT, a task can preempt a softirq. */
@@ -298,8 +297,9 @@ static void behind(const struct walk *walk, const struct phase *wait,
 {
 	const struct stay *stay;
 
-	tma_for_each_within(stay, processor_at(walk, cpu)->stays, time)
-	{
+	for (struct within rest =
+		     tma_within(processor_at(walk, cpu)->stays, time);
+	     (stay = tma_next(&rest));) {
 		behind_unknown(walk, wait, cpu,
 			       take(&time, stay->time.begin_ns));
 		on_cpu(walk, stay, cpu, take(&time, stay->time.end_ns), false);
@@ -323,8 +323,9 @@ static struct tma_piece find_throttling(const struct walk *walk,
 
 	if (wait->wait.queued_on != (int)cpu)
 		return found;
-	tma_for_each_within(stay, processor_at(walk, cpu)->stays, queued)
-	{
+	for (struct within rest =
+		     tma_within(processor_at(walk, cpu)->stays, queued);
+	     (stay = tma_next(&rest));) {
 		if (stay->life->tid || stay->time.begin_ns < queued.begin_ns)
 			continue;
 		found.begin_ns = found.begin_ns ?: stay->time.begin_ns;
@@ -372,8 +373,8 @@ static void wait_for_cpu(struct walk walk, const struct life *life,
 		     TMA_LINK_HOLDER);
 	walk.waiter = life;
 	walk.waiter_prio = wait.prio;
-	tma_for_each_within(move, life->moves, wait.time)
-	{
+	for (struct within rest = tma_within(life->moves, wait.time);
+	     (move = tma_next(&rest));) {
 		int64_t moved_ns = move->time.begin_ns;
 
 		in_queue(&walk, &wait, move->from, moved_ns,
@@ -443,7 +444,7 @@ static void sleep_in(struct walk walk, const struct life *life,
 	const struct kept_call *call = call_at(life, time.begin_ns);
 	struct tma_step step = step_of(&walk, life, sleep_state(sleep->state));
 	struct wake wake = sleep->wake;
-	const struct tma_piece *reclaim;
+	struct within reclaims = tma_within(life->reclaims, time);
 
 	if (sleep->kind == TMA_OFF_CPU)
 		wake = (struct wake){
@@ -459,7 +460,8 @@ static void sleep_in(struct walk walk, const struct life *life,
 	    (wake.by == TMA_STATE_INTERRUPT ||
 	     wake.lack == TMA_LACKS_IRQ_LEVEL))
 		wake = (struct wake){ .by = TMA_STATE_TIMER, .cpu = wake.cpu };
-	tma_for_each_within(reclaim, life->reclaims, time) wake.memory = true;
+	if (tma_next(&reclaims))
+		wake.memory = true;
 
 	name_call(&step, call);
 	step.prio = sleep->prio;
@@ -525,8 +527,8 @@ static void follow(struct walk walk, const struct life *life,
 		return;
 	}
 	before_birth(walk, life, take(&time, life->born_ns));
-	tma_for_each_within(phase, life->phases, time)
-	{
+	for (struct within rest = tma_within(life->phases, time);
+	     (phase = tma_next(&rest));) {
 		unknown(&walk, life, take(&time, phase->time.begin_ns),
 			TMA_LACKS_NOTHING);
 		in_phase(&walk, life, phase, take(&time, phase->time.end_ns));
@@ -548,10 +550,10 @@ static const struct life *find_life(const struct machine *machine,
 		if (life->tid != stall->tid)
 			continue;
 		found = found ?: life;
-		tma_for_each_within(phase, life->phases,
-				    end) if (life->tid ||
-					     phase->cpu ==
-						     stall->cpu) return life;
+		for (struct within rest = tma_within(life->phases, end);
+		     (phase = tma_next(&rest));)
+			if (life->tid || phase->cpu == stall->cpu)
+				return life;
 	}
 	return found;
 }

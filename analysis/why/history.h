@@ -154,24 +154,31 @@ static inline unsigned int tma_first_after(GArray *array, int64_t time_ns)
 	return low;
 }
 
-/* The first element that reaches into @within, of those from *@index on; or NULL */
-static inline void *tma_next_within(GArray *array, unsigned int *index,
-				    struct tma_piece within)
-{
-	struct tma_piece *piece;
+/* The elements of an array that reach into a stretch of time, for tma_next() */
+struct within {
+	GArray *array;
+	unsigned int index;
+	int64_t end_ns;
+};
 
-	if (!array || *index >= array->len)
-		return NULL;
-	piece = (void *)(array->data +
-			 (size_t)(*index)++ * g_array_get_element_size(array));
-	return piece->begin_ns < within.end_ns ? piece : NULL;
+static inline struct within tma_within(GArray *array, struct tma_piece time)
+{
+	return (struct within){ array, tma_first_after(array, time.begin_ns),
+				time.end_ns };
 }
 
-/* Points @item at each element of @array that reaches into @within. */
-#define tma_for_each_within(item, array, within)                  \
-	for (unsigned int at_##item =                             \
-		     tma_first_after((array), (within).begin_ns); \
-	     ((item) = tma_next_within((array), &at_##item, (within)));)
+/* NULL after the last */
+static inline void *tma_next(struct within *rest)
+{
+	GArray *array = rest->array;
+	struct tma_piece *piece;
+
+	if (!array || rest->index >= array->len)
+		return NULL;
+	piece = (void *)(array->data + (size_t)rest->index++ *
+					       g_array_get_element_size(array));
+	return piece->begin_ns < rest->end_ns ? piece : NULL;
+}
 
 static inline struct life *tma_life_keep(struct life *life)
 {
