@@ -141,7 +141,7 @@ def test_an_entry_that_decides_is_recorded_before_the_call_returns(guest, share)
 def test_a_call_outlasts_a_change_of_its_filter(guest, share):
     guest.run(
         """
-        rm -f /tmp/gate; mkfifo /tmp/gate; exec 7<>/tmp/gate
+        mkfifo /tmp/gate$$; exec 7<>/tmp/gate$$; rm /tmp/gate$$
         tracectl create -o trace -e syscalls:read --start \
             --filter 'count == 77 && ret == 1'
         dd bs=77 count=1 <&7 >/dev/null 2>&1 &
