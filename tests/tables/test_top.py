@@ -10,6 +10,8 @@ from counting import PREAD, READERS, counts, expected, found, known_reads
 
 
 def test_top_follows_its_command_and_leaves_nothing_behind(guest):
+    folders = "ls -d /var/lib/tracemark/trace-* 2>/dev/null || true"
+    before = guest.run(folders).stdout
     guest.start("while known_reads 3; do sleep 0.1; done")
     done = guest.run(
         f"tracectl top {PREAD} --by comm --sum ret --hist ret {READERS} --json"
@@ -20,7 +22,7 @@ def test_top_follows_its_command_and_leaves_nothing_behind(guest):
     assert (done.status, table["dropped"]) == (3, 0)
     assert found(table) == expected(known_reads(200), ["comm"], "ret", "ret")
     assert guest.run("tracectl status --json").json() == {"sessions": []}
-    assert guest.run("ls -d /var/lib/tracemark/trace-*", check=False).status
+    assert guest.run(folders).stdout == before
 
 
 def test_a_call_counts_once_and_text_has_the_largest_first(guest):
