@@ -92,6 +92,8 @@ EXCEPTIONS = [
     ("writeback_.*", r"age=$"),
     # The kernel turns jiffies into milliseconds by a function of its own.
     ("jbd2_.*_stats", r"(wait|delay|running|locked|flushing|logging|chp_time) $"),
+    # ftrace prints two to the power of the field buddy, which we show as it is.
+    ("ext4_mballoc_alloc", r"broken ?$"),
     # These events leave the field unset for IPv4, so each tracer has other junk.
     ("neigh_create", r"primary_key6 $"),
     ("fib_table_lookup", r"^(/| gw )$"),
