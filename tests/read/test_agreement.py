@@ -182,7 +182,11 @@ class Check:
         } == {name: (len(times), sum(times)) for name, times in timed.items()}
 
     def page_agrees(self, page):
-        data = json.loads(page.split('id="data">')[1].split("</script>")[0])
+        # The page alone explains its slowest calls and wake-ups.
+        data = json.loads(
+            page.split('id="data">')[1].split("</script>")[0],
+            object_hook=lambda row: {k: v for k, v in row.items() if k != "why"},
+        )
         for table in ("cpus", "tasks", "syscalls", "wakeups"):
             assert data["hosts"][0][table] == self.host[table]
 
