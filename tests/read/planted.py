@@ -24,9 +24,9 @@ echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 mkdir -p /sys/fs/cgroup/box; echo 10000 250000 >/sys/fs/cgroup/box/cpu.max
 """
 
-# While such a guest waits for the host's files, its clock leaps to the next timer, which
-# makes a stall of seconds. Touching a file copies it into the guest's memory,
-# and a first session loads the modules that later ones need.
+# While such a guest waits for the host's files, its clock leaps to the next
+# timer, which makes a stall of seconds. Touching a file copies it into the guest's
+# memory, and a first session loads the modules that later ones need.
 SETTLE = """
 touch -ch /usr/lib*/ld-linux* $(grep -o '/usr/lib.*[.]so.*' /proc/$$/maps | sort -u)
 cd /usr/bin; touch -ch stall sh dash bash seq gzip cat wc sha256sum; cd /tmp
