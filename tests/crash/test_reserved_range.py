@@ -16,8 +16,8 @@ MACHINE = {
 def load(guest, size, address):
     """Returns None if the module takes the range, or else its reason."""
     done = guest.run(
-        f"dmesg --clear; modprobe tracemark reserved={size}@{address:#x}"
-        " && rmmod tracemark || dmesg"
+        f"dmesg --clear; modprobe tracemark reserved={size}@{address:#x} 2>&1"
+        " && rmmod tracemark 2>&1 || dmesg"
     )
     return done.stdout or None
 

@@ -158,9 +158,15 @@ def modules(kernel: Kernel) -> Path:
 
 def _install_modules(kernel: Kernel, root: Path) -> None:
     folder = root / "usr" / "lib" / "modules" / kernel.release
+    ours = sorted(modules(kernel).rglob("*.ko"))
+    # Another process may have a guest that runs on this folder.
+    stamp = root / "installed"
+    versions = digest(kernel.identity, [(m, m.stat().st_mtime_ns) for m in ours])
+    if stamp.exists() and stamp.read_text() == versions:
+        return
+    stamp.unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "extra").mkdir(parents=True)
-    ours = sorted(modules(kernel).rglob("*.ko"))
     for module in ours:
         os.link(module, folder / "extra" / module.name)
     for name in ("kernel", "modules.builtin", "modules.builtin.modinfo"):
@@ -181,6 +187,7 @@ def _install_modules(kernel: Kernel, root: Path) -> None:
     ]
     saved = cached(CACHE / "depmod" / digest(kernel.identity, facts), index)
     shutil.copytree(saved, folder, dirs_exist_ok=True)
+    stamp.write_text(versions)
 
 
 @cache
