@@ -107,6 +107,7 @@ struct tma_task *tma_containers_note(struct host *host, struct cpu *cpu,
 	else if (task->public.vtid)
 		return &task->public;
 	task->public.vtid = (int)tmr_event_int(raw, TMR_KEY_VTID);
+	tma_task_set_comm(task, tmr_event_text(raw, TMR_KEY_COMM));
 	if (is_named(raw, "tracemark:joined")) {
 		join(host, task, raw->time_ns);
 		place_mover(cpu, task, raw);

@@ -35,6 +35,7 @@ enum news {
 struct member {
 	pid_t tid, pid, vtid;
 	pid_t by_tid; /* the task that forks or moves it */
+	char comm[TASK_COMM_LEN];
 };
 
 static const struct tm_field_spec member_fields[] = {
@@ -42,6 +43,7 @@ static const struct tm_field_spec member_fields[] = {
 	{ "pid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 	{ "vtid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
 	{ "by_tid", TM_FIELD_INT, 4, TM_FIELD_SIGNED },
+	{ "comm", TM_FIELD_ARRAY, 1, TM_FIELD_TEXT, TASK_COMM_LEN },
 };
 
 static const struct tm_field_spec cgroup_fields[] = {
@@ -89,10 +91,12 @@ static void tell(struct tm_session *session, enum news news,
 static struct member describe(struct task_struct *task)
 {
 	struct pid *pid = READ_ONCE(task->thread_pid);
+	struct member member = { task->pid, task->tgid,
+				 pid ? pid->numbers[pid->level].nr : 0,
+				 current->pid };
 
-	return (struct member){ task->pid, task->tgid,
-				pid ? pid->numbers[pid->level].nr : 0,
-				current->pid };
+	strscpy(member.comm, task->comm, sizeof(member.comm));
+	return member;
 }
 
 /* Each probe walks sessions with preemption off, and tasks under RCU. */

@@ -78,6 +78,16 @@ def test_one_of_two_containers_is_seen(guest, share, tracectl):
     assert {e["tid"] for e in events} <= {task["tid"] for task in host["tasks"]}
 
 
+def test_a_task_that_only_passes_through_is_named(guest, share, tracectl):
+    guest.run(
+        f"""{PRELUDE}
+        tracectl create -o trace -e {EVENT} --context tid --cgroup $box/web --start
+        (enter $box/web; say joined; enter $box/web2); tracectl destroy
+        """
+    )
+    assert [event["comm"] for event in events_of(tracectl, share / "trace")] == ["bash"]
+
+
 def test_record_times_by_its_command_and_takes_several_cgroups(guest, share):
     guest.run(
         f"""{PRELUDE}
