@@ -235,6 +235,21 @@ int drain_packet(struct session *session, struct ring *ring,
 	return err ? ring_fail(error, err, ring) : 1;
 }
 
+/*
+ * A loss is told by the next packet to close, and its CPU may have gone quiet.
+ * So if enough packets came in a row to have filled the ring, close one now.
+ */
+int drain_rest(struct ring *ring, struct tm_error *error)
+{
+	uint64_t first = MAX(ring->rested_seq, ring->flush.end_seq);
+	int err = 0;
+
+	ring->rested_seq = ring->next_seq;
+	if (ring->next_seq >= first + ring->subbuf_count - 1)
+		err = ring_flush(ring, false);
+	return err && err != -ENOSPC ? ring_fail(error, err, ring) : 0;
+}
+
 /* Stores one packet, which is finished or soon will be. */
 static int await_packet(struct session *session, struct ring *ring,
 			struct tm_error *error)

@@ -23,6 +23,8 @@ void drain_failed(struct session *session, const struct tm_error *error);
 /* Stores a ring's oldest packet. Returns 1, or 0 if none is finished. */
 int drain_packet(struct session *session, struct ring *ring,
 		 struct tm_error *error);
+/* For a ring that has no finished packet */
+int drain_rest(struct ring *ring, struct tm_error *error);
 /*
  * Stores every earlier event; with only_idle, of those rings alone that have no
  * packet waiting.

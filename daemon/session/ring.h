@@ -21,6 +21,7 @@ struct ring {
 	uint32_t subbuf_count;
 	void *map;
 	uint64_t next_seq; /* after the last packet stored; 0 if unknown */
+	uint64_t rested_seq; /* what that was when no packet last waited */
 	uint64_t discarded; /* the kernel's loss count in that packet */
 	uint64_t base; /* the count from which the open trace starts */
 	int stream; /* in the open trace, or -1 */

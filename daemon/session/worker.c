@@ -123,10 +123,14 @@ static int drain_ready(struct session *session, const struct pollfd *polled,
 	struct drain *drain = &session->drain;
 	int err = 0;
 
-	for (guint i = 0; err >= 0 && i < nr_rings; i++)
+	for (guint i = 0; err >= 0 && i < nr_rings; i++) {
+		struct ring *ring = session->rings->pdata[i];
+
 		if (polled[i].revents)
-			err = drain_one(session, session->rings->pdata[i],
-					error);
+			err = drain_one(session, ring, error);
+		else if (session->was_running)
+			err = drain_rest(ring, error);
+	}
 	if (err < 0)
 		return err;
 	err = 0;

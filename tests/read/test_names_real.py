@@ -249,9 +249,8 @@ def test_names_come_back_after_a_loss(guest, share, reader):
         "-e syscalls:fsync,syscalls:write; tracectl start; pkill -STOP -x tracectld"
     )
     holder.work(writes=20000)
-    guest.run(f"pkill -CONT -x tracectld; mv {WORK}/early {WORK}/moved")
-    # A loss is told by the packet that follows it.
-    holder.work(writes=400)
+    # No event follows the loss, so the daemon has to look for it.
+    guest.run(f"mv {WORK}/early {WORK}/moved; pkill -CONT -x tracectld")
     guest.wait_for("grep -qa moved trace/state_0")
     holder.work()
     guest.run("tracectl stop")
