@@ -324,3 +324,17 @@ void tma_command_mend(struct tma_command *command,
 	}
 	tma_command_free(late);
 }
+
+const char *tma_socketcall_name(uint64_t number)
+{
+	static const char *const names[] = {
+		NULL,	      "socket",	  "bind",	 "connect",
+		"listen",     "accept",	  "getsockname", "getpeername",
+		"socketpair", "send",	  "recv",	 "sendto",
+		"recvfrom",   "shutdown", "setsockopt",	 "getsockopt",
+		"sendmsg",    "recvmsg",  "accept4",	 "recvmmsg",
+		"sendmmsg",
+	};
+
+	return number < G_N_ELEMENTS(names) ? names[number] : NULL;
+}

@@ -77,6 +77,9 @@ void tma_command_mend(struct tma_command *command,
 		      const struct tmr_event *exit);
 void tma_command_free(struct tma_command *command);
 
+/* The call that socketcall makes for this number; or NULL */
+const char *tma_socketcall_name(uint64_t number);
+
 /* Payload fields by name; 0, "" or no bytes where there is no such field */
 int64_t tma_number_of(const struct tmr_event *event, const char *name);
 const char *tma_text_of(const struct tmr_event *event, const char *name);

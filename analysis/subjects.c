@@ -162,28 +162,14 @@ static void take_address(struct subjects *subjects,
 		subjects->peer = g_ref_string_new(text->str);
 }
 
-static const char *socketcall_name(uint64_t number)
-{
-	static const char *const names[] = {
-		NULL,	      "socket",	  "bind",	 "connect",
-		"listen",     "accept",	  "getsockname", "getpeername",
-		"socketpair", "send",	  "recv",	 "sendto",
-		"recvfrom",   "shutdown", "setsockopt",	 "getsockopt",
-		"sendmsg",    "recvmsg",  "accept4",	 "recvmmsg",
-		"sendmmsg",
-	};
-
-	return number < G_N_ELEMENTS(names) ? names[number] : NULL;
-}
-
 static void take_socketcall(struct call *call, const struct tma_event *event)
 {
 	const struct tmr_field *field = event->shape->call_args;
 	struct tmr_value args = tmr_event_value(event->raw, field);
 	int64_t number = tma_number_of(event->raw, "call");
 
-	if (socketcall_name(number))
-		call->span.call.action = socketcall_name(number);
+	if (tma_socketcall_name(number))
+		call->span.call.action = tma_socketcall_name(number);
 	call->span.call.opens = number == SYS_SOCKET || number == SYS_ACCEPT ||
 				number == SYS_ACCEPT4;
 	if (args.number && number != SYS_SOCKET && number != SYS_SOCKETPAIR)

@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 #include <string.h>
 
+#include "pointees.h"
 #include "why/meaning.h"
 
 /* Newer than the headers of some systems */
@@ -34,6 +35,7 @@ static const struct {
 	{ "mm_vmscan_*reclaim_end", CLUE_RECLAIM_END, { NULL } },
 	{ "*sys_futex", CLUE_FUTEX, { "op", "val" } },
 	{ "*sys_futex_time32", CLUE_FUTEX, { "op", "val" } },
+	{ "*sys_socketcall", CLUE_SOCKETCALL, { "call", "call_args" } },
 };
 
 /* A call that is in none of these sleeps only when something holds it up. */
@@ -88,6 +90,11 @@ static struct meaning *work_out(const struct tmr_event_type *type)
 			meaning->fields[j] =
 				tmr_fields_find(&type->payload, names[j]);
 	}
+	if (meaning->clue == CLUE_SOCKETCALL)
+		for (unsigned int call = SYS_SOCKET; call <= SYS_SENDMMSG;
+		     call++)
+			meaning->socket_traits[call] =
+				traits_of(tma_socketcall_name(call));
 	return meaning;
 }
 
@@ -128,19 +135,44 @@ const char *tma_clue_text(const struct meaning *meaning,
 }
 
 /* Most futexes are condition variables, on which idle threads sleep. */
+static bool awaits_lock(const struct meaning *meaning,
+			const struct tmr_event *entry)
+{
+	int64_t op = tma_clue_number(meaning, entry, 0) & FUTEX_CMD_MASK;
+
+	return op == FUTEX_LOCK_PI || op == LOCK_PI2 ||
+	       (op == FUTEX_WAIT &&
+		tma_clue_number(meaning, entry, 1) == CONTENDED);
+}
+
 unsigned int tma_entry_traits(const struct meaning *meaning,
 			      const struct tmr_event *entry)
 {
-	int64_t op;
+	if (meaning->clue == CLUE_SOCKETCALL) {
+		int64_t call = tma_clue_number(meaning, entry, 0);
 
-	if (meaning->clue != CLUE_FUTEX)
-		return meaning->traits;
-	op = tma_clue_number(meaning, entry, 0) & FUTEX_CMD_MASK;
-	if (op == FUTEX_LOCK_PI || op == LOCK_PI2 ||
-	    (op == FUTEX_WAIT &&
-	     tma_clue_number(meaning, entry, 1) == CONTENDED))
+		if (call >= SYS_SOCKET && call <= SYS_SENDMMSG)
+			return meaning->socket_traits[call];
+	}
+	if (meaning->clue == CLUE_FUTEX && awaits_lock(meaning, entry))
 		return 0;
 	return meaning->traits;
+}
+
+int64_t tma_entry_descriptor(const struct meaning *meaning,
+			     const struct tmr_event *entry)
+{
+	const struct tmr_field *field = meaning->fields[1];
+	struct tmr_value arguments;
+
+	if (meaning->clue != CLUE_SOCKETCALL)
+		return tma_clue_number(meaning, entry, 0);
+	if (!field || field->kind != TMR_VALUE_ARRAY)
+		return -1;
+	arguments = tmr_event_value(entry, field);
+	return arguments.number ?
+		       (int)tmr_value_element(&arguments, field, 0).number :
+		       -1;
 }
 
 bool tma_serves_softirqs(const struct tma_task *task)

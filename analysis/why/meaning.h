@@ -6,6 +6,8 @@
 #ifndef TMA_WHY_MEANING_H
 #define TMA_WHY_MEANING_H
 
+#include <linux/net.h>
+
 #include "model.h"
 
 enum clue {
@@ -20,6 +22,7 @@ enum clue {
 	CLUE_RECLAIM_BEGIN,
 	CLUE_RECLAIM_END,
 	CLUE_FUTEX,
+	CLUE_SOCKETCALL,
 };
 
 /* Of a system call */
@@ -37,6 +40,8 @@ enum trait {
 struct meaning {
 	enum clue clue;
 	unsigned int traits;
+	uint8_t socket_traits[SYS_SENDMMSG +
+			      1]; /* of the calls in socketcall */
 	/* Those that meaning.c lists for the clue, or a call's fd; NULL if absent */
 	const struct tmr_field *fields[MAX_CLUE_FIELDS];
 };
@@ -55,6 +60,9 @@ const char *tma_clue_text(const struct meaning *meaning,
 /* The traits of the call that @entry begins, given its arguments */
 unsigned int tma_entry_traits(const struct meaning *meaning,
 			      const struct tmr_event *entry);
+/* The descriptor that it works on; or -1 */
+int64_t tma_entry_descriptor(const struct meaning *meaning,
+			     const struct tmr_event *entry);
 
 /* Whether the task is one to which the kernel hands softirqs */
 bool tma_serves_softirqs(const struct tma_task *task);

@@ -393,7 +393,7 @@ static void take_entry(struct tma_search *search, const struct tma_event *event)
 	struct watch *watch = watch_of(event->task);
 	unsigned int traits = tma_entry_traits(meaning, raw);
 	int64_t fd = traits & (CALL_READS | CALL_CONNECTS | CALL_CLOSES) ?
-			     tma_clue_number(meaning, raw, 0) :
+			     tma_entry_descriptor(meaning, raw) :
 			     -1;
 
 	if (traits & CALL_CONNECTS)
