@@ -66,6 +66,7 @@ struct walk {
 	unsigned int nr_links;
 	u8 flags;
 	bool has_jit;
+	bool reached; /* a fetch has shown the task's memory to be in place */
 	const struct tm_mapping *mappings[MAX_MAPPINGS];
 	u32 links[MAX_LINKS];
 	u8 piece[PIECE_SIZE] __aligned(8);
@@ -135,9 +136,43 @@ static __always_inline unsigned long word_at(const void *words, unsigned int i,
 	return ((const u64 *)words)[i];
 }
 
-static __always_inline bool fetch(void *to, unsigned long from, size_t size)
+/* Into walk->piece. This fails in an NMI that has come in a switch of memory. */
+static __always_inline bool fetch(struct walk *walk, unsigned long from,
+				  size_t size)
 {
-	return !copy_from_user_nmi(to, (const void __user *)from, size);
+	if (copy_from_user_nmi(walk->piece, (const void __user *)from, size))
+		return false;
+	walk->reached = true;
+	return true;
+}
+
+struct frame {
+	unsigned long link;
+	unsigned long caller;
+};
+
+/* A fetch costs several times as much. Page faults are disabled. */
+static __always_inline bool load_frame(struct frame *frame, unsigned long from,
+				       const unsigned int word_size)
+{
+	const unsigned long __user *wide = (const void __user *)from;
+	const u32 __user *narrow = (const void __user *)from;
+
+	if (!user_read_access_begin(wide, 2 * word_size))
+		return false;
+	if (word_size == 4) {
+		unsafe_get_user(frame->link, narrow, fault);
+		unsafe_get_user(frame->caller, narrow + 1, fault);
+	} else {
+		unsafe_get_user(frame->link, wide, fault);
+		unsafe_get_user(frame->caller, wide + 1, fault);
+	}
+	user_read_access_end();
+	return true;
+
+fault:
+	user_read_access_end();
+	return false;
 }
 
 /* Above a first thread's frames is its environment, and above another's its TLS. */
@@ -158,7 +193,7 @@ static __always_inline unsigned int keep_addresses(struct walk *walk,
 						   unsigned int size,
 						   const unsigned int word_size)
 {
-	unsigned int i;
+	unsigned int i, count = words->count;
 
 	for (i = 0; i < size / word_size; i++) {
 		u64 word = word_at(walk->piece, i, word_size);
@@ -167,11 +202,11 @@ static __always_inline unsigned int keep_addresses(struct walk *walk,
 		if ((!is_code(walk, word) && !is_stack(walk, word)) ||
 		    word >> TM_USTACK_INDEX_SHIFT)
 			continue;
-		if (words->count == MAX_WORDS)
+		if (count == MAX_WORDS)
 			break;
-		words->items[words->count++] =
-			index << TM_USTACK_INDEX_SHIFT | word;
+		words->items[count++] = index << TM_USTACK_INDEX_SHIFT | word;
 	}
+	words->count = count;
 	return i * word_size;
 }
 
@@ -186,7 +221,7 @@ static unsigned int put_words(struct walk *walk, struct sequence *words,
 			PAGE_SIZE - offset_in_page(walk->sp + at);
 		unsigned int size = min3(end - at, in_page, 0U + PIECE_SIZE);
 
-		if (!fetch(walk->piece, walk->sp + at, size))
+		if (!fetch(walk, walk->sp + at, size))
 			at += in_page;
 		else if (walk->word_size == 4)
 			at += keep_addresses(walk, words, at, size, 4);
@@ -196,30 +231,46 @@ static unsigned int put_words(struct walk *walk, struct sequence *words,
 	return min(at, end);
 }
 
-static void follow_chain(struct walk *walk, struct sequence *frames,
-			 unsigned long link)
+static __always_inline void follow_links(struct walk *walk,
+					 struct sequence *frames,
+					 unsigned long link,
+					 const unsigned int word_size)
 {
-	const unsigned int word_size = walk->word_size;
 	unsigned long lowest = walk->sp;
+	unsigned int count = 0;
+	struct frame frame;
 
 	while (link >= lowest && is_stack(walk, link) &&
 	       IS_ALIGNED(link, word_size) &&
-	       fetch(walk->piece, link, 2 * word_size)) {
-		unsigned long caller = word_at(walk->piece, 1, word_size);
-
-		if (!is_code(walk, caller))
-			return;
-		if (walk->nr_links == MAX_LINKS) {
+	       load_frame(&frame, link, word_size) &&
+	       is_code(walk, frame.caller)) {
+		if (count == MAX_LINKS) {
 			walk->flags |= TM_USTACK_DEEP;
-			return;
+			break;
 		}
-		walk->links[walk->nr_links++] = link - walk->sp;
-		frames->items[frames->count++] = caller;
+		walk->links[count++] = link - walk->sp;
+		frames->items[count] = frame.caller;
 		lowest = link + 2 * word_size;
-		link = word_at(walk->piece, 0, word_size);
-		if (!link)
-			walk->flags |= TM_USTACK_ROOTED;
+		link = frame.link;
 	}
+	if (count && !link)
+		walk->flags |= TM_USTACK_ROOTED;
+	walk->nr_links = count;
+	frames->count = 1 + count;
+}
+
+/* @frames has the first address alone. */
+static void follow_chain(struct walk *walk, struct sequence *frames,
+			 unsigned long link)
+{
+	if (!is_stack(walk, link) || !(walk->reached || fetch(walk, link, 1)))
+		return;
+	pagefault_disable();
+	if (walk->word_size == 4)
+		follow_links(walk, frames, link, 4);
+	else
+		follow_links(walk, frames, link, 8);
+	pagefault_enable();
 }
 
 /*
@@ -291,6 +342,7 @@ static void begin_walk(struct walk *walk, const struct tm_layout *layout,
 	walk->has_jit = layout->jit.code &&
 			(walk->word_size == 8 ||
 			 layout->jit.end - layout->jit.start <= MAX_NARROW_JIT);
+	walk->reached = false;
 	walk->nr_mappings = 0;
 	walk->nr_links = 0;
 }
