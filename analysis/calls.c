@@ -42,8 +42,10 @@ static void end_without_exit(struct call *call, int64_t time_ns,
 	span->end_ns = time_ns;
 	span->call.unfinished = unfinished;
 	host->stray_calls |= !span->task;
-	if (span->task && tma_call_is_exec(span->type))
+	if (span->task && tma_call_is_exec(span->type)) {
 		g_ptr_array_remove_fast(host->in_exec, span->task);
+		host->stray_exec = true;
+	}
 	host_tell(host, span);
 	span->type = NULL;
 }
@@ -183,6 +185,18 @@ static bool pairs(const struct cpu *cpu, const struct call *call)
 	       begin_ns >= cpu->blind_ns[ASPECT_CALLS];
 }
 
+/*
+ * Whether another task may have made the entry of an execve that has returned to
+ * @leader. There is none at all for a program that the kernel itself starts.
+ */
+static bool may_have_entered(const struct host *host, const struct task *leader)
+{
+	for (unsigned int i = 0; i < host->in_exec->len; i++)
+		if (tma_task_may_become(host->in_exec->pdata[i], leader))
+			return true;
+	return host->stray_exec;
+}
+
 void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 		   struct tma_span *span)
 {
@@ -215,7 +229,8 @@ void tma_call_exit(struct host *host, struct cpu *cpu, struct tma_event *event,
 		begin_span(span, event);
 		/* Those two return under another name, or another tid. */
 		span->call.may_repeat = matches || !task || host->stray_calls ||
-					(!ret && tma_call_is_exec(raw->type)) ||
+					(!ret && tma_call_is_exec(raw->type) &&
+					 may_have_entered(host, task)) ||
 					raw->type->role == TMR_CALL_UNKNOWN;
 	}
 	span->cpu = raw->cpu;

@@ -81,6 +81,7 @@ static void end_session(struct host *host)
 	memset(host->blind_ns, 0, sizeof(host->blind_ns));
 	memset(host->doubt_ns, 0, sizeof(host->doubt_ns));
 	host->stray_calls = false;
+	host->stray_exec = false;
 	host->session_ns = 0;
 }
 

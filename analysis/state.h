@@ -108,6 +108,7 @@ struct host {
 	struct task *dying;
 	GPtrArray *in_exec; /* tasks */
 	bool stray_calls; /* an entry could not be given to a task */
+	bool stray_exec; /* an execve's entry has found no exit */
 	GHashTable *handlers;
 	struct stacks *stacks; /* NULL until an event has one */
 	/* Interned paths by id, which is not used twice in a boot; or NULL */
@@ -159,6 +160,13 @@ static inline bool task_saw(const struct task *task, enum aspect aspect,
 	       (task->cpu && task->public.traced &&
 		task->span.begin_ns <= since_ns &&
 		task->cpu->blind_ns[aspect] <= since_ns);
+}
+
+/* Whether an execve could give @thread the tid of @leader */
+static inline bool tma_task_may_become(const struct task *thread,
+				       const struct task *leader)
+{
+	return !thread->public.pid || thread->public.pid == leader->public.tid;
 }
 
 /* Whether it says that a task has left the cgroups that are followed */

@@ -85,6 +85,16 @@ def test_the_figures_are_the_reports(reader, tmp_path, options):
     assert sql_figures(lambda sql: ask(reader, folder, sql, *options)) == expected
 
 
+def test_a_program_that_the_kernel_starts_is_a_call_too(reader, trace):
+    trace.events["exit_syscall"] = ("syscalls:sys_exit_execve", "ret:i64")
+    trace.switch(1 * MS, 0, ("swapper/0", 0), ("modprobe", 7))
+    trace.add(2 * MS, 0, "exit_syscall", 0)
+    folder = trace.write()
+    expected = report_figures(reader, folder)
+    assert [n for key, n in expected.items() if key[0] == "calls"] == [1]
+    assert sql_figures(lambda sql: ask(reader, folder, sql)) == expected
+
+
 @pytest.mark.parametrize(
     "statement",
     [
