@@ -14,47 +14,12 @@
 #include <string.h>
 #include <tracemark/pointee.h>
 
+#include "fd_process.h"
 #include "fd_tables.h"
 #include "pointees.h"
 
-#define MAX_ANCESTORS 8
 /* Two snapshots' clocks may differ by this much on one moment. */
 #define CLOCK_SLACK_NS 1000000
-
-enum slot_state {
-	AS_BEFORE,
-	CLOSED,
-	OPEN,
-};
-
-struct binding {
-	enum slot_state state;
-	struct open_file *file; /* if it is open */
-	int64_t since_ns;
-};
-
-/* A call that a filter held back is recorded after the changes that it made. */
-struct slot {
-	struct binding now, earlier;
-};
-
-struct ancestor {
-	int pid;
-	int64_t fork_ns;
-};
-
-struct process {
-	int pid;
-	unsigned int threads; /* that are known, and alive */
-	/* Not all who use its descriptors, or its folder, are seen to change them. */
-	bool files_astray, folder_astray;
-
-	GHashTable *slots; /* by descriptor */
-	int64_t since_ns; /* the fork, or the end of a gap */
-	int64_t pruned_ns; /* since then, what has no slot is closed; or 0 */
-	/* Whose descriptors it has, where they are as before; the parent first */
-	struct ancestor ancestors[MAX_ANCESTORS];
-};
 
 /* One entry of a dump */
 struct finding {
@@ -92,21 +57,6 @@ static void *key(int number)
 	return GINT_TO_POINTER(number);
 }
 
-static void free_slot(void *data)
-{
-	struct slot *slot = data;
-
-	tma_open_file_unref(slot->now.file);
-	tma_open_file_unref(slot->earlier.file);
-	g_free(slot);
-}
-
-static void free_process(void *data)
-{
-	g_hash_table_destroy(((struct process *)data)->slots);
-	g_free(data);
-}
-
 static void free_finding(void *data)
 {
 	tma_open_file_unref(((struct finding *)data)->file);
@@ -133,7 +83,7 @@ static struct fd_tables *new_tables(struct tmr_reader *reader)
 
 	tables->reader = reader;
 	tables->processes =
-		g_hash_table_new_full(NULL, NULL, NULL, free_process);
+		g_hash_table_new_full(NULL, NULL, NULL, tma_process_free);
 	tables->threads = g_hash_table_new(NULL, NULL);
 	tables->gaps = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	tables->findings = g_hash_table_new_full(hash_finding, same_finding,
@@ -163,14 +113,6 @@ void tma_fd_tables_free(struct fd_tables *tables)
 	g_free(tables);
 }
 
-static void forget(struct process *process, int64_t since_ns)
-{
-	g_hash_table_remove_all(process->slots);
-	memset(process->ancestors, 0, sizeof(process->ancestors));
-	process->since_ns = since_ns;
-	process->pruned_ns = 0;
-}
-
 static struct process *get_process(struct fd_tables *tables, int pid)
 {
 	struct process *process =
@@ -178,10 +120,7 @@ static struct process *get_process(struct fd_tables *tables, int pid)
 
 	if (process)
 		return process;
-	process = g_new0(struct process, 1);
-	process->pid = pid;
-	process->slots = g_hash_table_new_full(NULL, NULL, NULL, free_slot);
-	process->since_ns = tables->since_ns;
+	process = tma_process_new(pid, tables->since_ns);
 	g_hash_table_insert(tables->processes, key(pid), process);
 	return process;
 }
@@ -224,125 +163,6 @@ static struct process *process_of(struct fd_tables *tables,
 	return note_thread(tables, tid ? tid : pid, pid);
 }
 
-static struct binding binding_of(const struct process *process, int fd,
-				 int64_t time_ns)
-{
-	const struct slot *slot = g_hash_table_lookup(process->slots, key(fd));
-
-	if (slot && time_ns >= slot->now.since_ns)
-		return slot->now;
-	if (slot && time_ns >= slot->earlier.since_ns)
-		return slot->earlier;
-	if (slot || (process->pruned_ns && fd != AT_FDCWD))
-		return (struct binding){ CLOSED, NULL, process->pruned_ns };
-	return (struct binding){ AS_BEFORE, NULL, process->since_ns };
-}
-
-static struct slot *get_slot(struct process *process, int fd)
-{
-	struct slot *slot = g_hash_table_lookup(process->slots, key(fd));
-
-	if (!slot) {
-		slot = g_new(struct slot, 1);
-		slot->now = binding_of(process, fd, INT64_MAX);
-		slot->earlier = slot->now;
-		g_hash_table_insert(process->slots, key(fd), slot);
-	}
-	return slot;
-}
-
-static bool is_astray(const struct process *process, int fd)
-{
-	return fd == AT_FDCWD ? process->folder_astray : process->files_astray;
-}
-
-/* Its requests open and close descriptors with no system call. */
-static bool is_io_uring(const struct open_file *file)
-{
-	return file && !g_strcmp0(file->name, "anon_inode:[io_uring]");
-}
-
-/* Takes over the file. With none, the descriptor is closed. */
-static void rebind(struct process *process, int fd, struct open_file *file,
-		   int64_t time_ns)
-{
-	struct slot *slot = get_slot(process, fd);
-
-	process->files_astray |= is_io_uring(file);
-	/* A socket that connects is no other file. */
-	if (file && slot->now.file == file) {
-		tma_open_file_unref(file);
-		return;
-	}
-	tma_open_file_unref(slot->earlier.file);
-	slot->earlier = slot->now;
-	slot->now = (struct binding){ file ? OPEN : CLOSED, file, time_ns };
-}
-
-static void take_keep(struct process *process, const struct tmr_event *event)
-{
-	const struct tmr_field *field =
-		tmr_fields_find(&event->type->payload, "fds");
-	g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
-	struct tmr_value fds = {};
-	GHashTableIter slots;
-	void *fd;
-
-	if (process->files_astray && tma_number_of(event, "exec")) {
-		forget(process, event->time_ns);
-		process->files_astray = false;
-	}
-	if (field && field->kind == TMR_VALUE_ARRAY)
-		fds = tmr_event_value(event, field);
-	g_hash_table_add(kept, key(AT_FDCWD));
-	for (uint64_t i = 0; i < fds.number; i++) {
-		int number = (int)tmr_value_element(&fds, field, i).number;
-
-		get_slot(process, number);
-		g_hash_table_add(kept, key(number));
-	}
-	g_hash_table_iter_init(&slots, process->slots);
-	while (g_hash_table_iter_next(&slots, &fd, NULL))
-		if (!g_hash_table_contains(kept, fd))
-			g_hash_table_iter_remove(&slots);
-	process->pruned_ns = event->time_ns;
-}
-
-static void inherit(struct process *child, const struct process *parent,
-		    bool files)
-{
-	GHashTableIter slots;
-	void *fd, *value;
-
-	child->ancestors[0] = (struct ancestor){ parent->pid, child->since_ns };
-	memcpy(child->ancestors + 1, parent->ancestors,
-	       sizeof(child->ancestors) - sizeof(struct ancestor));
-	if (!files || parent->files_astray || parent->pruned_ns)
-		child->pruned_ns = child->since_ns;
-	g_hash_table_iter_init(&slots, parent->slots);
-	while (g_hash_table_iter_next(&slots, &fd, &value)) {
-		struct binding now = ((struct slot *)value)->now;
-		int number = GPOINTER_TO_INT(fd);
-
-		if (is_astray(parent, number) || (!files && number != AT_FDCWD))
-			continue;
-		now.since_ns = child->since_ns;
-		*get_slot(child, number) =
-			(struct slot){ now, { CLOSED, NULL, now.since_ns } };
-		tma_open_file_ref(now.file);
-	}
-	if (parent->folder_astray)
-		rebind(child, AT_FDCWD, NULL, child->since_ns);
-}
-
-static void note_sharing(struct process *process, const struct tmr_event *event)
-{
-	int64_t shares = tma_number_of(event, "shares");
-
-	process->files_astray |= !(shares & TM_SHARES_FILES);
-	process->folder_astray |= !(shares & TM_SHARES_FOLDER);
-}
-
 static void take_task(struct fd_tables *tables, const struct tmr_event *event,
 		      bool blind)
 {
@@ -352,14 +172,14 @@ static void take_task(struct fd_tables *tables, const struct tmr_event *event,
 	struct process *child, *parent;
 
 	if (pid == parent_pid) {
-		note_sharing(process_of(tables, event), event);
+		tma_process_note_sharing(process_of(tables, event), event);
 		return;
 	}
 	child = process_of(tables, event);
 	parent = get_process(tables, parent_pid);
-	forget(child, MAX(event->time_ns, tables->since_ns));
+	tma_process_forget(child, MAX(event->time_ns, tables->since_ns));
 	if (!blind)
-		inherit(child, parent, shares & TM_COPIED_FILES);
+		tma_process_inherit(child, parent, shares & TM_COPIED_FILES);
 	child->files_astray = shares & TM_SHARES_FILES;
 	child->folder_astray = shares & TM_SHARES_FOLDER;
 	parent->files_astray |= child->files_astray;
@@ -414,13 +234,14 @@ static void take_change(struct fd_tables *tables, const struct tmr_event *event)
 	if (blind)
 		return;
 	if (!strcmp(what, "close"))
-		rebind(process, (int)tma_number_of(event, "fd"), NULL,
-		       event->time_ns);
+		tma_process_rebind(process, (int)tma_number_of(event, "fd"),
+				   NULL, event->time_ns);
 	else if (!strcmp(what, "file") || !strcmp(what, "socket"))
-		rebind(process, (int)tma_number_of(event, "fd"),
-		       tma_open_file_new(tables->files, event), event->time_ns);
+		tma_process_rebind(process, (int)tma_number_of(event, "fd"),
+				   tma_open_file_new(tables->files, event),
+				   event->time_ns);
 	else if (!strcmp(what, "keep"))
-		take_keep(process, event);
+		tma_process_keep(process, event);
 	else if (!strcmp(what, "rename") && tables->files)
 		take_rename(tables, event);
 }
@@ -429,17 +250,15 @@ static void take_change(struct fd_tables *tables, const struct tmr_event *event)
 static void settle_one(struct fd_tables *tables, struct finding *finding)
 {
 	struct process *process = get_process(tables, finding->pid);
-	struct binding now = binding_of(process, finding->fd, INT64_MAX);
+	struct binding now =
+		tma_process_binding(process, finding->fd, INT64_MAX);
 
 	if (now.state == CLOSED || now.since_ns > finding->from_ns ||
-	    is_astray(process, finding->fd)) {
+	    tma_process_is_astray(process, finding->fd)) {
 		free_finding(finding);
 	} else if (tables->files) {
-		struct slot *slot = get_slot(process, finding->fd);
-
-		tma_open_file_unref(slot->now.file);
-		slot->now.file = g_steal_pointer(&finding->file);
-		slot->now.state = OPEN;
+		tma_process_name(process, finding->fd,
+				 g_steal_pointer(&finding->file));
 		free_finding(finding);
 	} else {
 		finding->from_ns = now.since_ns;
@@ -470,7 +289,7 @@ static void break_until(struct fd_tables *tables, int64_t until_ns)
 		const struct process *known = process;
 
 		if (known->files_astray || known->folder_astray) {
-			forget(process, tables->since_ns);
+			tma_process_forget(process, tables->since_ns);
 			((struct process *)process)->threads = 0;
 		} else {
 			g_hash_table_iter_remove(&processes);
@@ -522,8 +341,9 @@ static void take_step(struct fd_tables *tables, const struct tmr_event *event)
 	if (flags & TM_DUMP_BREAK)
 		break_until(tables, blind_until(tables, event->time_ns));
 	while ((finding = g_queue_pop_head(&tables->arriving))) {
-		note_thread(tables, finding->pid, finding->pid)->files_astray |=
-			is_io_uring(finding->file);
+		tma_process_note_file(
+			note_thread(tables, finding->pid, finding->pid),
+			finding->file);
 		finding->to_ns = to_ns;
 		g_queue_push_tail(&tables->waiting, finding);
 	}
@@ -538,7 +358,7 @@ static void take_dumped(struct fd_tables *tables, const struct tmr_event *event)
 	if (!*what) {
 		take_step(tables, event);
 	} else if (!strcmp(what, "_task")) {
-		note_sharing(process_of(tables, event), event);
+		tma_process_note_sharing(process_of(tables, event), event);
 	} else {
 		finding = g_new(struct finding, 1);
 		*finding = (struct finding){
@@ -613,8 +433,9 @@ void tma_fd_tables_take(struct fd_tables *tables, const struct tmr_event *event)
 	case TMR_EVENT_OTHER_STATE:
 		/* Nothing was recorded of it outside the cgroup. */
 		if (!strcmp(event->type->name, "tracemark:joined"))
-			forget(process_of(tables, event),
-			       MAX(event->time_ns, tables->since_ns));
+			tma_process_forget(
+				process_of(tables, event),
+				MAX(event->time_ns, tables->since_ns));
 		break;
 	case TMR_EVENT_DUMP_START:
 		/* The second in a file comes as a stopped session starts again. */
@@ -682,10 +503,11 @@ const struct open_file *tma_fd_tables_find(struct fd_tables *tables, int pid,
 	struct binding binding = { .state = AS_BEFORE };
 	const struct open_file *file;
 
-	if (time_ns < tables->since_ns || (process && is_astray(process, fd)))
+	if (time_ns < tables->since_ns ||
+	    (process && tma_process_is_astray(process, fd)))
 		return NULL;
 	if (process)
-		binding = binding_of(process, fd, time_ns);
+		binding = tma_process_binding(process, fd, time_ns);
 	if (binding.state != AS_BEFORE)
 		return binding.file;
 
@@ -703,12 +525,10 @@ const struct open_file *tma_fd_tables_closed(struct fd_tables *tables, int pid,
 {
 	const struct process *process =
 		g_hash_table_lookup(tables->processes, key(pid));
-	const struct slot *slot =
-		process ? g_hash_table_lookup(process->slots, key(fd)) : NULL;
+	int64_t closed_ns;
 
-	if (!slot || slot->now.state != CLOSED)
+	if (!process || !tma_process_has_closed(process, fd, &closed_ns))
 		return NULL;
 	/* The time is worked out, and may fall just after the call's own change. */
-	return tma_fd_tables_find(tables, pid, fd,
-				  MIN(time_ns, slot->now.since_ns - 1));
+	return tma_fd_tables_find(tables, pid, fd, MIN(time_ns, closed_ns - 1));
 }
