@@ -117,8 +117,7 @@ static int declare_dynamic(const struct tm_pattern *pattern, uid_t caller,
 			       programs_declare(pattern, shortfalls, error);
 	err = dynamic_prepare(pattern, &made, error);
 	if (!err)
-		err = load_source(pattern, made.module + strlen(PROBE_PREFIX),
-				  error);
+		err = load_source(pattern, made.system, error);
 	if (!err &&
 	    declare(made.source, made.name, made.data, made.size, error))
 		err = tm_error_prepend(error, "%s: ", made.name);

@@ -110,11 +110,11 @@ int dynamic_prepare(const struct tm_pattern *pattern,
 
 	*declaration = (struct dynamic_declaration){ .name = name };
 	if (pattern->kind == TM_PATTERN_FUNCTION) {
-		declaration->module = "tracemark-probe-function";
+		declaration->system = "function";
 		declaration->source = TM_SOURCE_FUNCTION;
 		return prepare_functions(target, declaration, error);
 	}
-	declaration->module = "tracemark-probe-kprobe";
+	declaration->system = "kprobe";
 	declaration->source = TM_SOURCE_KPROBE;
 	return prepare_kprobe(target, g_str_has_prefix(name, "kretprobe:"),
 			      declaration, error);

@@ -26,7 +26,7 @@
 int dynamic_tracefs_events(char ***names, struct tm_error *error);
 
 struct dynamic_declaration {
-	const char *module;
+	const char *system; /* whose probe module takes it */
 	enum tm_source source;
 	const char *name; /* points into the pattern */
 	void *data; /* at most 64,000 bytes, for the caller to free() */
