@@ -50,7 +50,7 @@ STALLS = {
 }
 
 
-def counting_guest(platform, workspace, name):
+def counting_guest(platform, workspace, name, script=":"):
     """For a fixture: a guest whose time is instructions, whatever the host's load."""
     share = workspace / "share" / f"{name}-{platform.name}"
     share.mkdir()
@@ -59,7 +59,7 @@ def counting_guest(platform, workspace, name):
     if platform.release.startswith(("5.10.", "6.1.")):
         options = Options(cpus=1, memory=2048, icount=True)
     guest = Guest(platform, workspace / share.name, share, options)
-    guest.run(SETTLE)
+    guest.run(script)
     yield guest
     guest.close()
     guest.check_kernel()

@@ -8,27 +8,19 @@ import json
 import re
 from collections import Counter
 
+import planted
 import pytest
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace as Message
 from synthetic import HOSTILE, MS, as_text, by
 
-from harness import Guest, Options, read_trace
+from harness import read_trace
 
 NAMES = " ".join("$'" + "".join(f"\\x{b:02x}" for b in n) + "'" for n in HOSTILE)
 
 
 @pytest.fixture(scope="module")
 def counting(platform, workspace):
-    share = workspace / "share" / f"reading-{platform.name}"
-    share.mkdir()
-    options = Options(icount=True)
-    # These await their second CPU with no pause, so QEMU 7.2 never runs that.
-    if platform.release.startswith(("5.10.", "6.1.")):
-        options = Options(cpus=1, memory=2048, icount=True)
-    guest = Guest(platform, workspace / share.name, share, options)
-    yield guest
-    guest.close()
-    guest.check_kernel()
+    yield from planted.counting_guest(platform, workspace, "reading")
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from harness.host import TOP
 
 @pytest.fixture(scope="module")
 def counting(platform, workspace):
-    yield from planted.counting_guest(platform, workspace, "why")
+    yield from planted.counting_guest(platform, workspace, "why", planted.SETTLE)
 
 
 def why(reader, *arguments):
