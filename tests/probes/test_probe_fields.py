@@ -112,13 +112,14 @@ def same(ours, theirs):
 def first_missing(ours, theirs, ignored):
     """Returns the first of ftrace's events that is not in our longer run."""
     remaining = list(ours)
-    at = 0
+    at = last = 0
     for expected in theirs:
         names = expected.keys() - ignored
-        # An interrupt between the two probes swaps events, so look back a little.
+        # An interrupt between the two probes swaps one event with all of its own.
+        # So look back a little, and move on only after two matches in a row.
         for i in range(max(at - 8, 0), len(remaining)):
             if all(same(remaining[i][name], expected[name]) for name in names):
-                at = i
+                at, last = i if i == last else at, i
                 del remaining[i]
                 break
         else:
