@@ -420,6 +420,14 @@ static void put_disks(json_object *rows, struct io_stats *io,
 	}
 }
 
+static int earliest_first(const void *first, const void *second)
+{
+	int64_t a = get_int(*(json_object *const *)first, "time_ns");
+	int64_t b = get_int(*(json_object *const *)second, "time_ns");
+
+	return (a > b) - (a < b);
+}
+
 void io_put(json_object *figures, struct io_stats *io,
 	    const struct tma_host *host, int64_t origin_ns)
 {
@@ -427,6 +435,8 @@ void io_put(json_object *figures, struct io_stats *io,
 	put_int(figures, "other_files", io->files.dropped);
 	put_uses(put_array(figures, "peers"), &io->peers);
 	put_int(figures, "other_peers", io->peers.dropped);
+	/* They have come in the order of their returns. */
+	json_object_array_sort(io->commands, earliest_first);
 	for (size_t i = 0; i < json_object_array_length(io->commands); i++) {
 		json_object *row = json_object_array_get_idx(io->commands, i);
 

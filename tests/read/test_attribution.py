@@ -166,6 +166,17 @@ def test_execve_returns_to_a_thread_under_its_leaders_tid(reader, tmp_path, told
     assert (exit_event["tid"], exit_event["duration_ns"]) == (7, 8)
 
 
+def test_commands_are_listed_as_they_began(reader, tmp_path):
+    trace = Trace(tmp_path, context="tid:i32")
+    fields = "filename:text cmdline:text arg_lengths:u16[]"
+    for tid, name in ((1, "slow"), (2, "fast")):
+        call(trace, tid, 0, "execve", name, name, [4], fields=fields, context=[tid])
+    for time, tid in ((3, 2), (4, 1)):
+        leave(trace, time, 0, "execve", 0, context=[tid])
+    commands = host_of(reader, trace)["commands"]
+    assert [row["command"] for row in commands] == ["slow", "fast"]
+
+
 def test_calls_are_not_paired_by_guess(reader, trace):
     """Without switches or contexts, the exit may be that of a task that slept."""
     del trace.events["sched_switch"]
