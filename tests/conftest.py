@@ -13,6 +13,9 @@ import pytest
 from harness import PLATFORMS, Guest, GuestError, Options, build
 from harness.host import CommandError
 
+# The folders whose tests are about user space more than about the kernel
+TOOLS = ("cli", "daemon", "read")
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -43,6 +46,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "platform" in item.fixturenames:
             item.add_marker("guest")
+        if item.path.parent.name in TOOLS and not item.get_closest_marker("kernel"):
+            item.add_marker("tools")
     config.hook.pytest_deselected(items=[i for i in items if not _wanted(i)])
     items[:] = filter(_wanted, items)
 

@@ -15,7 +15,6 @@ from .host import BUILD, TOP
 from .platforms import PLATFORMS
 
 LOGS = BUILD / "logs"
-MAIN_PLATFORMS = ("6.1", "6.12")
 SMOKE_PLATFORMS = ("newest", "5.10", "rt", "i386", "compat")
 
 
@@ -71,19 +70,25 @@ def parts(arguments: argparse.Namespace) -> dict[str, list[str]]:
 
     if arguments.kernel:
         return guests(tuple(arguments.kernel), "guest")
+
+    def unless_full(marker: str) -> str:
+        return "guest" if arguments.full else f"guest and ({marker})"
+
     return {
         **guests(("debug",) if arguments.debug else (), "guest"),
-        **guests(MAIN_PLATFORMS, "guest"),
-        **guests(SMOKE_PLATFORMS, "guest" if arguments.full else "guest and smoke"),
-        "lint": ["scripts/lint"],
+        **guests(("6.1",), unless_full("smoke or not tools")),
+        **guests(("6.12",), "guest and not tools"),
+        "6.12-tools": [*check, "-K", "6.12", "-m", "guest and tools"],
         "host": [*check, "-m", "not guest"],
+        "lint": ["scripts/lint"],
+        **guests(SMOKE_PLATFORMS, unless_full("smoke")),
     }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/test", description=__doc__)
     for flag, text in {
-        "--full": "run all guest tests on every stock kernel, not only smoke tests",
+        "--full": "run all guest tests on every stock kernel",
         "--slow": "run the slow tests too",
         "--debug": "build the debug kernel and run the guest tests on it too",
     }.items():
