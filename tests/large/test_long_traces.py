@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What seeking and compression achieve on real events. -s shows the figures."""
+"""What seeking, SQL and compression achieve on real events; -s shows it."""
 
 import json
 import os
@@ -22,6 +22,10 @@ BUSY = """
     done
     wait
 """
+QUESTIONS = (
+    "SELECT name, count(*), sum(duration_ns) FROM syscalls GROUP BY name",
+    "SELECT comm, sum(duration_ns) FROM slices GROUP BY comm",
+)
 BUSY_RATE = 5000
 EVENTS_A_SECOND = 100_000
 
@@ -30,10 +34,10 @@ def size(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def measure(*command):
-    """The least of five runs: seconds of CPU and on the clock, and MiB."""
+def measure(*command, times=5):
+    """The least of several runs: seconds of CPU and on the clock, and MiB."""
     runs = []
-    for _ in range(5):
+    for _ in range(times):
         began = time.monotonic()
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
@@ -62,11 +66,26 @@ def check_compression(tracectl, real, folder):
     assert size(real) >= 4 * size(small)
 
 
-def check_seeking(tracectl, real, folder):
+def lengthen(tracectl, real, folder, millions):
     events = json.loads(output(tracectl, "report", real, "--json"))["events"]
+    times = millions * 10**6 // events + 1
+    return stretch(real, folder / "long", times, EVENTS_A_SECOND / events)
+
+
+def check_query(tracectl, real, folder):
+    long = lengthen(tracectl, real, folder, 10)
+    report = measure(tracectl, "report", long, times=2)
+    print(f"10M, report: cpu={report[0]:.1f} wall={report[1]:.1f}")
+    for statement in QUESTIONS:
+        cpu, wall, _ = measure(tracectl, "query", long, statement, times=2)
+        print(f"10M, {statement}: {cpu=:.1f} {wall=:.1f}")
+        assert cpu <= 3 * report[0]
+    shutil.rmtree(long)
+
+
+def check_seeking(tracectl, real, folder):
     for millions, limit in ((20, 0.3), (200, 0.6)):
-        times = millions * 10**6 // events + 1
-        long = stretch(real, folder / "long", times, EVENTS_A_SECOND / events)
+        long = lengthen(tracectl, real, folder, millions)
         for verb in ("view --last 1ms", "report --begin 100s --end 101s"):
             cpu, wall, memory = measure(tracectl, *verb.split(), long)
             print(f"{millions}M, {verb}: {cpu=:.2f} {wall=:.2f} {memory=:.0f}")
@@ -82,6 +101,7 @@ def test_a_busy_trace_shrinks_and_a_long_one_is_sought_in(
     server.kill("KILL")
     guest.run("mv /tmp/busy t")
     check_seeking(tracectl, share / "t", tmp_path)
+    check_query(tracectl, share / "t", tmp_path)
     check_compression(tracectl, share / "t", tmp_path)
 
 
