@@ -90,13 +90,20 @@ def _chosen(suite: str, arguments: argparse.Namespace) -> list[Experiment]:
     offered = NATIVE if suite == "native" else IN_GUEST
     # Only the cost of single events is worth having for a second kernel.
     if suite == "6.12" and not (arguments.kernel and arguments.rows):
-        offered = [each for each in offered if each.row in events.CASES | setups.ROWS]
+        offered = [
+            e for e in offered if e.row in (*events.CASES, *setups.ROWS, *samples.ROWS)
+        ]
     # The newest is held against 6.12 alone, which has the fprobes that 6.1 lacks.
     if suite == "newest":
         columns = ("tracemark", floors.COLUMN)
-        offered = [e for e in offered if e.row in events.CASES]
-        # It can also spare a program's marker its trap, which changes the ranking.
-        offered = [e for e in offered if e.column in columns or e.row == "usdt"]
+        # What a program's marker or a sample costs is mostly the kernel's doing.
+        ranked = ("usdt", *samples.ROWS)
+        offered = [
+            each
+            for each in offered
+            if each.row in ranked
+            or (each.row in events.CASES and each.column in columns)
+        ]
     elif suite == "6.1":
         offered = [each for each in offered if each.column != floors.COLUMN]
     return [

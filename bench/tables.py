@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from .lab import PEERS
-from .results import Results
+from .results import KERNELS, Results
 
 MISSING = "-"
 
@@ -135,6 +135,17 @@ def _target(title: str, limit: float, unit: str, *values: float | None) -> Row:
     known = [value for value in values if value is not None]
     verdict = "**missed**" if any(value > limit for value in known) else "met"
     return [title, f"{limit:.3g}{unit}", *cells, verdict if known else "not measured"]
+
+
+def _samples(suites: dict[str, Results]) -> Iterator[Row]:
+    def cells(kernel: str, row: str) -> Row:
+        return [_number(suites[kernel].get(row, who)) for who in ("tracemark", "perf")]
+
+    methods = {"sample/fp": "With frame pointers", "sample/dwarf": "With `dwarf`"}
+    for row, title in methods.items():
+        for kernel in KERNELS:
+            yield [f"{title}: instructions on {kernel}", *cells(kernel, row)]
+        yield [f"{title}: bytes", *cells("6.1", f"{row}.bytes")]
 
 
 def _targets(suites: dict[str, Results]) -> Iterator[Row]:
@@ -332,16 +343,7 @@ def tables(suites: dict[str, Results]) -> dict[str, str]:
             {"write": "A bare `write`"}
             | {c: DRAINS[c] for c in ("tracemark", "mmap", "ftrace", "lttng")},
         ),
-        "samples": _grid(
-            main,
-            {
-                "sample/fp": "With frame pointers: instructions",
-                "sample/fp.bytes": "With frame pointers: bytes",
-                "sample/dwarf": "With `dwarf`: instructions",
-                "sample/dwarf.bytes": "With `dwarf`: bytes",
-            },
-            _pick("tracemark", "perf"),
-        ),
+        "samples": _table(["", "Tracemark", "perf"], _samples(suites)),
         "bytes": _grid(main, sizes, _pick("tracemark", "ftrace", "lttng")),
         "disabled": _table(["", *SITES.values()], _disabled(main, native)),
         "probes": _grid(main, probes, HOOKS),

@@ -92,6 +92,7 @@ def test_a_sample_costs_no_more_than_is_on_record(lab):
     cost = samples.measure("fp", "tracemark", lab)[""]
     record = Results.committed("6.1")
     assert cost <= record.get("sample/fp") * TOLERANCE, ADVICE
+    assert cost < record.get("sample/fp", "perf")
 
 
 def test_the_docs_show_the_committed_figures():
