@@ -100,9 +100,11 @@ def test_the_report_splits_time_and_says_why_stacks_end_early(
     )
     host = figures(tracectl, share / "trace")
     tasks = {task["comm"]: task for task in host["tasks"]}
-    stacks = folded(tracectl, share / "trace", "cpu")
     for comm in ("work", "dd"):
-        own = [s for s in stacks if s[0] == comm and not s[-1].endswith("_[k]")]
+        # Until its execve, each had the shell's name.
+        tid = str(tasks[comm]["tid"])
+        stacks = folded(tracectl, share / "trace", "cpu", "--pid", tid)
+        own = [stack for stack in stacks if not stack[-1].endswith("_[k]")]
         assert tasks[comm]["user_ns"] == sum(map(stacks.get, own)) * (10**9 // 999)
     assert tasks["work"]["user_ns"] > 3 * tasks["dd"]["user_ns"]
     assert tasks["dd"]["kernel_ns"] > 3 * tasks["dd"]["user_ns"]
