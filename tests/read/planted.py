@@ -70,7 +70,9 @@ def record(guest, stall, folder, options="--all-tasks"):
     preparation, command = STALLS[stall]
     guest.run(
         f"""{preparation}
-        tracectl record {options} -o /tmp/{folder} -- {command} >/tmp/victim
+        # A shell would look at its folder, and so wait for the host.
+        env -C /tmp PWD=/tmp tracectl record {options} -o {folder} -- {command} \
+            >/tmp/victim
         mkdir -p {folder}/extra; cp -r /tmp/{folder} .; cp /tmp/victim {folder}/extra
         rm -r /tmp/{folder}"""
     )
