@@ -129,6 +129,11 @@ ROWS |= {
     for event in ("marker", "sched_switch")
     for name in ("record", "context", "two")
 }
+# The peers record the address, and not what has become of the socket.
+ROWS["setup/connect/unnamed"] = (
+    replace(CASES["connect"], extra=0),
+    Setup({"tracemark": Tracemark("--no-fd-names")}),
+)
 
 
 def experiments() -> Iterator[Experiment]:

@@ -149,9 +149,9 @@ def _samples(suites: dict[str, Results]) -> Iterator[Row]:
 
 
 def _targets(suites: dict[str, Results]) -> Iterator[Row]:
-    def shares(row: str) -> Iterator[float | None]:
+    def shares(row: str, theirs: str = "") -> Iterator[float | None]:
         for results in suites.values():
-            ratio = _over(results.get(row), best_peer(results, row))
+            ratio = _over(results.get(row), best_peer(results, theirs or row))
             yield ratio and 100 * ratio
 
     def figures(row: str, column: str = "tracemark") -> list[float | None]:
@@ -166,6 +166,12 @@ def _targets(suites: dict[str, Results]) -> Iterator[Row]:
     for row, parts in (SHARES | others).items():
         title = titles[row]
         yield _target(f"{title}: of the best peer", 100 / parts, "%", *shares(row))
+    yield _target(
+        "`connect` with `--no-fd-names`, which is the peers' detail: of the best peer",
+        100 / SHARES["connect"],
+        "%",
+        *shares("setup/connect/unnamed", "connect"),
+    )
     for row, title in COUNTS.items():
         yield _target(
             f"{title}, in a table: of the best peer", 100 / 3, "%", *shares(row)

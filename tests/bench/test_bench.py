@@ -82,6 +82,13 @@ def test_following_a_cgroup_costs_no_more_than_following_a_command(lab):
 
 
 @pytest.mark.kernel("6.1")
+def test_connect_with_the_peers_detail_costs_a_third_of_theirs(lab):
+    case, setup = setups.ROWS["setup/connect/unnamed"]
+    cost = setup.measure(shorten(case), "tracemark", lab)[""]
+    assert cost <= best_peer(Results.committed("6.1"), "connect") / SHARES["connect"]
+
+
+@pytest.mark.kernel("6.1")
 def test_draining_costs_no_more_than_is_on_record(lab):
     cost = drain.cost(drain.PIPELINES["drain/file"]["tracemark"], lab)[""]
     assert cost <= Results.committed("6.1").get("drain/file") * TOLERANCE, ADVICE
