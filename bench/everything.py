@@ -33,7 +33,8 @@ def _prepare(lab: Lab) -> None:
 
 def _during_load(lines: list[str]) -> list[str]:
     """Leaves out the events of starting and stopping the tracer."""
-    marks = [i for i, line in enumerate(lines) if "/proc/schedstat" in line]
+    opening = re.compile("sys_openat: .*/proc/schedstat")
+    marks = [i for i, line in enumerate(lines) if opening.search(line)]
     if len(marks) != 2 * WORKLOAD.runs:
         raise BenchError(f"the trace has {len(marks)} of the load's clock readings")
     return lines[marks[-2] : marks[-1]]
