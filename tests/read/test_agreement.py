@@ -80,6 +80,15 @@ def choose(draw, number):
     )
 
 
+def mark_last_stays(events):
+    """Marks those after which a loss, or the end, comes before the CPU's switch."""
+    switch_follows = defaultdict(bool)
+    for event in reversed(events):
+        if event["event"] in (SWITCHES, "tracemark:lost"):
+            switch_follows[event.get("cpu")] = event["event"] == SWITCHES
+        event["in_last_stay"] = not switch_follows[event.get("cpu")]
+
+
 class Check:
     """One of the sessions beside the truth."""
 
@@ -88,9 +97,11 @@ class Check:
         self.family = truth.family(pid)
         self.report = reader.report(folder)
         (self.host,) = self.report["hosts"]
+        everything = reader.events(folder)
+        mark_last_stays(everything)
         self.events = [
             event
-            for event in reader.events(folder)
+            for event in everything
             if not event["event"].startswith(("lttng_statedump", "tracemark:"))
         ]
         self.offset = truth.offset(self.events)
@@ -99,11 +110,19 @@ class Check:
             assert event["twins"], f"{event} never happened"
 
     def tasks_and_names(self):
+        sees_renames = self.session.context or "syscalls" in self.session.events
+        proved = {}
         for event in (event for event in self.events if "tid" in event):
+            tid, fields, allowed = event["tid"], event["fields"], {""}
+            # Nothing in such a trace can show that the name has changed.
+            if event["in_last_stay"] and not sees_renames:
+                allowed.add(proved.get(tid))
             assert any(
-                event["tid"] in twin["tids"] and event["comm"] in {"", *twin["comms"]}
+                tid in twin["tids"] and event["comm"] in allowed | twin["comms"]
                 for twin in event["twins"]
             ), event
+            proved[tid] = event["comm"]
+            proved[fields.get("next_tid")] = fields.get("next_comm")
         if self.host["complete"] and (
             self.session.context or SWITCHES in self.session.events
         ):
