@@ -14,7 +14,6 @@ from harness import TOP, Guest, packages
 from harness.host import CACHE, cached, digest, run
 from harness.kernels import Kernel
 
-TOOLS = ["lttng-tools", "liblttng-ctl0", "liblttng-ust-common1", "liblttng-ust-ctl5"]
 # Debian 12's LTTng modules are older than this kernel.
 MODULES_RELEASE = {"6.12": "trixie"}
 PROBE_SOURCES = [
@@ -25,10 +24,12 @@ PROBE_SOURCES = [
 
 def tools() -> Path:
     """Returns a root that holds LTTng's programs and libraries."""
-    return cached(
-        CACHE / "lttng" / "tools",
-        lambda folder: packages.unpack(folder, "amd64", TOOLS),
-    )
+
+    def fill(folder: Path) -> None:
+        libraries = packages.dependencies("amd64", "lttng-tools", "liblttng-", "")
+        packages.unpack(folder, "amd64", ["lttng-tools", *libraries])
+
+    return cached(CACHE / "lttng" / "tools", fill)
 
 
 def install_tools(guest: Guest) -> None:
