@@ -34,6 +34,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("platform", names, indirect=True, scope="session")
 
 
+def _runs_on(item, name):
+    only = item.get_closest_marker("kernel")
+    return not only or name in only.args
+
+
 def _wanted(item):
     if item.get_closest_marker("slow") and not item.config.getoption("slow"):
         return False
@@ -46,7 +51,7 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "platform" in item.fixturenames:
             item.add_marker("guest")
-        if item.path.parent.name in TOOLS and not item.get_closest_marker("kernel"):
+        if item.path.parent.name in TOOLS and _runs_on(item, "6.12"):
             item.add_marker("tools")
     config.hook.pytest_deselected(items=[i for i in items if not _wanted(i)])
     items[:] = filter(_wanted, items)
