@@ -128,14 +128,15 @@ def test_keep_bounds_the_folder_by_size(guest, share):
         {LOAD}; tracectl create -o /tmp/kept -e {SEQ} --compress --keep 1M --start \
             --buffer-size 8M --subbuf-size 64k >&2
         {emit("all 60000 1000")}; tracectl rotate >&2
-        for n in {{1..8}}; do {emit("all 3000 1000")}; tracectl rotate >&2; done
+        # These alone fill it, since a slow daemon makes the first ones of any size.
+        for n in {{1..14}}; do {emit("all 3000 1000")}; tracectl rotate >&2; done
         tracectl stop >&2
         du -sck /tmp/kept/* | tail -1; mv /tmp/kept t
     """).stdout
     assert 850 < int(used.split()[0]) <= 1024
     parts, total = chunks(share / "t"), status(guest, "")["chunks"]
     kept = [int(part.name[-6:]) for part in parts]
-    assert kept == [*range(kept[0], total + 1)] and kept[0] > 1 and total > 12
+    assert kept == [*range(kept[0], total + 1)] and kept[0] > 1 and total > 16
     assert_compressed(*parts)
 
 
