@@ -5,6 +5,7 @@ The guest counts instructions for time, so a busy host changes no figure.
 """
 
 import json
+import os
 import re
 from collections import Counter
 
@@ -15,6 +16,7 @@ from synthetic import HOSTILE, MS, as_text, by
 
 from harness import read_trace
 
+GLIBC = tuple(map(int, re.findall(r"\d+", os.confstr("CS_GNU_LIBC_VERSION"))))
 NAMES = " ".join("$'" + "".join(f"\\x{b:02x}" for b in n) + "'" for n in HOSTILE)
 
 
@@ -62,7 +64,8 @@ def test_report_has_the_figures_of_a_known_workload(reader, known, platform, sco
     assert (calls["getpriority"]["calls"], calls["getpriority"]["errors"]) == (1000, 0)
     assert (calls["chdir"]["calls"], calls["chdir"]["errors"]) == (7, 7)
     assert sleeps["count"] == 5 + 1 + len(HOSTILE)
-    assert tasks["sleeper"]["syscalls"] == 5 + 3, "set_robust_list, prctl and exit"
+    # set_robust_list, prctl and exit; a newer fork() also restores the signal mask.
+    assert tasks["sleeper"]["syscalls"] == 5 + 3 + (GLIBC >= (2, 41))
     assert report["lost_events"] == 0
     assert host["all_tasks"] == ("tracectld" in tasks) == (scope == "whole")
     assert len(host["notes"]) == (scope == "followed")
