@@ -63,7 +63,14 @@ def _tracer(kernel: Kernel) -> Path:
         kbuild.write_text(re.sub(needless, "unused", kbuild.read_text()))
         jobs = f"-j{len(os.sched_getaffinity(0))}"
         quick = ("KCFLAGS=-g0", "CONFIG_DEBUG_INFO_BTF_MODULES=")
-        run("make", jobs, f"KERNELDIR={kernel.headers}", *quick, cwd=tree)
+        run(
+            *kernel.toolchain,
+            "make",
+            jobs,
+            f"KERNELDIR={kernel.headers}",
+            *quick,
+            cwd=tree,
+        )
 
     return cached(CACHE / "lttng" / kernel.release, fill) / "tree"
 
@@ -88,7 +95,7 @@ def modules(kernel: Kernel) -> Path:
             "obj-m := lttng-probe-tm-bench.o\n"
         )
         symbols = f"KBUILD_EXTRA_SYMBOLS={tree}/src/Module.symvers"
-        run("make", "-C", kernel.headers, f"M={folder}", symbols)
+        run(*kernel.toolchain, "make", "-C", kernel.headers, f"M={folder}", symbols)
         (folder / path).mkdir(parents=True)
         built = [*folder.glob("*.ko"), *tree.rglob("*.ko")]
         # Without the lists of built-in modules, libkmod loads nothing.
