@@ -72,10 +72,13 @@ def test_tables_equal_the_known_totals_and_ftraces_hist_on_four_cpus(boot):
     # ftrace does not see the calls of 32-bit programs on a 64-bit kernel.
     if guest.platform.name == "compat":
         return
-    sizes = re.findall(
-        r"count: +(\d+) } hitcount: +(\d+)", guest.run(f"cat {enter}/hist").stdout
-    )
-    assert counts(tables["word"]) == {(int(k),): int(hits) for k, hits in sizes}
+    hist = guest.run(f"cat {enter}/hist").stdout
+    sizes = re.findall(r"count: +(\d+) } hitcount: +(\d+)", hist)
+    ours = Counter(counts(tables["word"]))
+    theirs = Counter({(int(size),): int(hits) for size, hits in sizes})
+    # ftrace drops a hit while a CPU that waits for its turn is adding the same key.
+    assert theirs <= ours
+    assert (ours - theirs).total() == int(re.search(r"Dropped: (\d+)", hist)[1]) < 20
     cpus = re.findall(
         r"cpu: +(\d+) } hitcount: +(\d+) +ret: +(\d+)",
         guest.run(f"cat {leave}/hist").stdout,
