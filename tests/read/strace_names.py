@@ -66,6 +66,8 @@ def same_socket(ours, theirs):
 
 def descriptors_in(text):
     """Yields (number, name) for those that are in no structure."""
+    # A newer strace has an eventfd's state in place of its name.
+    text = re.sub(r"<\{eventfd-[^}]*\}>", "<anon_inode:[eventfd]>", text)
     depth = 0
     for token in TOKEN.finditer(text):
         depth += (token[0] == "{") - (token[0] == "}")
