@@ -26,9 +26,8 @@ ENOUGH = 1700
 SPIN = "/tmp/work spin 600"
 
 
-def assert_shares(counts, name, record_property):
+def assert_shares(counts, name):
     found = {f: round(100 * counts[f] / sum(counts.values()), 1) for f in SHARES}
-    record_property(name, found)
     print(name, found, "of", sum(counts.values()))
     assert found == pytest.approx(SHARES, abs=5)
 
@@ -49,7 +48,7 @@ def until_enough(measure):
     ids=["fp", "dwarf"],
 )
 def test_a_deleted_program_has_its_known_shares(
-    guest, share, platform, tracectl, option, flag, record_property
+    guest, share, platform, tracectl, option, flag
 ):
     compile_for(platform, share / "work", flag)
 
@@ -70,13 +69,13 @@ def test_a_deleted_program_has_its_known_shares(
             {f["name"]: f["self_samples"] for f in own if f["path"] == "/tmp/work"}
         )
 
-    assert_shares(until_enough(measure), "tracemark", record_property)
+    assert_shares(until_enough(measure), "tracemark")
 
 
 @pytest.mark.slow
 @pytest.mark.kernel("6.1", "6.12", "newest")
 @pytest.mark.parametrize("flag", [WITH_POINTERS, WITHOUT_POINTERS])
-def test_perf_finds_the_same_shares(guest, share, platform, flag, record_property):
+def test_perf_finds_the_same_shares(guest, share, platform, flag):
     compile_for(platform, share / "work", flag)
 
     def measure(_):
@@ -86,7 +85,7 @@ def test_perf_finds_the_same_shares(guest, share, platform, flag, record_propert
         ).stdout
         return Counter(re.findall(r" (\w+) \(/tmp/work\)", text))
 
-    assert_shares(until_enough(measure), "perf", record_property)
+    assert_shares(until_enough(measure), "perf")
 
 
 def test_the_report_splits_time_and_says_why_stacks_end_early(
