@@ -36,6 +36,8 @@ def blamed(answer):
 
 def explain(guest, reader, stall, folder=None, options="--all-tasks"):
     """The answer for the victim, whose own clock must agree with it."""
+    if (stall, guest.platform.name) == ("throttle", "debug"):
+        pytest.skip("here an execve alone uses up the quota, which is a longer stall")
     folder = planted.record(guest, stall, folder or stall, options)
     tid, lost_ns = planted.victim(folder)
     answer = why(reader, folder, "--tid", tid)
