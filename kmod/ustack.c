@@ -25,7 +25,7 @@
 /* Of 32 bits, a wider range would take too much data for addresses. */
 #define MAX_NARROW_JIT SZ_16M
 /* A search for a lost frame pointer tries no more words than this. */
-#define MAX_GUESSES 8
+#define MAX_GUESSES 32
 
 #define SEQUENCE(name, size)                                \
 	{                                                   \

@@ -17,7 +17,7 @@
  */
 enum tm_ustack_reach {
 	TM_REACH_LEAF = 64,
-	TM_REACH_LIBRARY = 384,
+	TM_REACH_LIBRARY = 512,
 	TM_REACH_DWARF = SZ_32K,
 };
 
