@@ -156,6 +156,7 @@ class Machine:
                 lambda: self.qmp("query-status")["status"] != "inmigrate",
                 "the guest to resume",
             )
+            self.qmp("cont")
             self.agent.ready = True
 
     def qmp(self, command: str, **arguments: Any) -> Any:
@@ -182,6 +183,8 @@ class Machine:
                 raise GuestError(f"cannot save the guest: {progress}")
             return bool(progress["status"] == "completed")
 
+        # Of a machine that runs meanwhile, QEMU can save a stale page.
+        self.qmp("stop")
         self.qmp("migrate-set-parameters", **{"max-bandwidth": 1 << 40})
         self.qmp("migrate", uri=f"exec:cat >'{state}'")
         wait_until(finished, "the guest to be saved")
