@@ -40,8 +40,8 @@ enum trait {
 struct meaning {
 	enum clue clue;
 	unsigned int traits;
-	uint8_t socket_traits[SYS_SENDMMSG +
-			      1]; /* of the calls in socketcall */
+	/* Of the calls within socketcall */
+	uint8_t socket_traits[SYS_SENDMMSG + 1];
 	/* Those that meaning.c lists for the clue, or a call's fd; NULL if absent */
 	const struct tmr_field *fields[MAX_CLUE_FIELDS];
 };
