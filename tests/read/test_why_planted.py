@@ -87,7 +87,9 @@ def test_names_the_planted_cause_from_the_default_events(
         assert blamed(why(reader, folder))[:2] == tuple(cause)
 
 
-def test_follows_a_mutex_through_fsync_to_the_disk(counting, reader):
+def test_follows_a_mutex_through_fsync_to_the_disk(counting, reader, platform):
+    # The debug kernel takes milliseconds of its own at each step.
+    share = 0.7 if platform.name == "debug" else 0.9
     answer, lost_ns, folder = explain(counting, reader, "journal")
     srv, flusher, jbd2, _ = answer["chain"]
     assert [srv["syscall"], flusher["syscall"]] == ["futex", "fsync"]
@@ -98,14 +100,14 @@ def test_follows_a_mutex_through_fsync_to_the_disk(counting, reader):
         True,
     )
     # This disk's driver ends its requests in a timer, which may be any driver's.
-    assert on_the_disk(answer) >= 0.9 * lost_ns
+    assert on_the_disk(answer) >= share * lost_ns
     assert "block_rq_complete" in answer["notes"][0]
     assert why(reader, folder)["comm"] in ("srv", "flusher")
 
     options = "--all-tasks -e default,block_rq_complete"
     answer, lost_ns, _ = explain(counting, reader, "journal", "requests", options)
     assert blamed(answer)[:2] == ("disk", "sda")
-    assert blamed(answer)[2] >= 0.9 * lost_ns
+    assert blamed(answer)[2] >= share * lost_ns
     assert answer["chain"][-1]["request"].endswith("KiB write")
     assert answer["notes"] == []
 
