@@ -61,14 +61,17 @@ def test_systemd_restarts_the_unit_and_then_powers_off(boot, share):
     guest.run(
         f"""
         {LOAD}; mkdir -p /run/systemd/system; cd /run/systemd/system
+        cp /usr/lib/systemd/system/{{tracectld.*,systemd-poweroff.service}} .
+        cp /usr/lib/systemd/system/{{poweroff,shutdown,umount,final}}.target .
         for name in sysinit basic; do printf '[Unit]\\n' >$name.target; done
         printf '%s\\n' [Unit] Wants=tracectld.service After=tracectld.service \\
             [Service] 'ExecStart=/usr/bin/bash -e {share}/life' \\
             StandardOutput=file:{share}/log >life.service
-        container=test SYSTEMD_GENERATOR_PATH=/none unshare -pf --mount-proc \\
+        export SYSTEMD_UNIT_PATH=$PWD SYSTEMD_GENERATOR_PATH=/none
+        container=test unshare -pf --mount-proc \\
             /usr/lib/systemd/systemd --system --unit=life.service || true
         """,
-        timeout=600,
+        timeout=120,
     )
     (chunk,) = chunks(share / "chunked")
     assert_whole(200, chunk)
