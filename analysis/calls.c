@@ -192,7 +192,8 @@ static bool pairs(const struct cpu *cpu, const struct call *call)
 static bool may_have_entered(const struct host *host, const struct task *leader)
 {
 	for (unsigned int i = 0; i < host->in_exec->len; i++)
-		if (tma_task_may_become(host->in_exec->pdata[i], leader))
+		if (tma_task_may_become(host->in_exec->pdata[i],
+					leader->public.tid))
 			return true;
 	return host->stray_exec;
 }

@@ -140,8 +140,7 @@ static bool may_take_over(const struct task *task, int tid, bool calls_exec)
 {
 	const struct tmr_event_type *call = task->call.span.type;
 
-	return tid && task->public.tid &&
-	       (!task->public.pid || task->public.pid == tid) &&
+	return tid && task->public.tid && tma_task_may_become(task, tid) &&
 	       (calls_exec || (call && tma_call_is_exec(call)));
 }
 

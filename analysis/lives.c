@@ -127,7 +127,7 @@ static struct task *thread_in_exec(const struct host *host,
 	for (unsigned int i = 0; i < host->in_exec->len; i++) {
 		struct task *task = host->in_exec->pdata[i];
 
-		if (!tma_task_may_become(task, leader))
+		if (!tma_task_may_become(task, leader->public.tid))
 			continue;
 		if (found)
 			return NULL;

@@ -162,11 +162,10 @@ static inline bool task_saw(const struct task *task, enum aspect aspect,
 		task->cpu->blind_ns[aspect] <= since_ns);
 }
 
-/* Whether an execve could give @thread the tid of @leader */
-static inline bool tma_task_may_become(const struct task *thread,
-				       const struct task *leader)
+/* Whether an execve could give @thread that tid, which is then its leader's */
+static inline bool tma_task_may_become(const struct task *thread, int tid)
 {
-	return !thread->public.pid || thread->public.pid == leader->public.tid;
+	return !thread->public.pid || thread->public.pid == tid;
 }
 
 /* Whether it says that a task has left the cgroups that are followed */
