@@ -42,8 +42,9 @@ def _runs_on(item, name):
 def _wanted(item):
     if item.get_closest_marker("slow") and not item.config.getoption("slow"):
         return False
-    only = item.get_closest_marker("kernel")
-    return not only or item.callspec.params["platform"] in only.args
+    if "platform" not in item.fixturenames:
+        return True
+    return _runs_on(item, item.callspec.params["platform"])
 
 
 @pytest.hookimpl(tryfirst=True)
