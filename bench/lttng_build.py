@@ -95,7 +95,7 @@ def modules(kernel: Kernel) -> Path:
             "obj-m := lttng-probe-tm-bench.o\n"
         )
         symbols = f"KBUILD_EXTRA_SYMBOLS={tree}/src/Module.symvers"
-        run(*kernel.toolchain, "make", "-C", kernel.headers, f"M={folder}", symbols)
+        run(*kernel.make, f"M={folder}", symbols)
         (folder / path).mkdir(parents=True)
         built = [*folder.glob("*.ko"), *tree.rglob("*.ko")]
         # Without the lists of built-in modules, libkmod loads nothing.

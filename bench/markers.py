@@ -39,14 +39,7 @@ def _compile_site(kind: str, lab: Lab) -> Path:
         f"ccflags-y := -I{TOP}/include -I{TOP}/bench/sites -DSITE_{kind.upper()}\n"
         "obj-m := site.o\n"
     )
-    run(
-        *lab.platform.kernel.toolchain,
-        "make",
-        "-C",
-        lab.platform.headers,
-        f"M={folder}",
-        "site.o",
-    )
+    run(*lab.platform.kernel.make, f"M={folder}", "site.o")
     return folder / "site.o"
 
 

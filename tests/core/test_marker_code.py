@@ -30,10 +30,7 @@ def compile_functions(platform, folder, **bodies):
     (folder / "Kbuild").write_text(f"obj-m := site.o\n{flags}\n{UNDO_DEBUG}")
     return subprocess.run(
         [
-            *platform.kernel.toolchain,
-            "make",
-            "-C",
-            platform.headers,
+            *platform.kernel.make,
             f"M={folder}",
             "site.o",
         ],

@@ -25,14 +25,7 @@ def test_profiler_does_not_build_with_a_shortened_probe(platform, tmp_path):
     assert count == 1
     source.write_text(shortened)
 
-    command = [
-        *platform.kernel.toolchain,
-        "make",
-        "-C",
-        platform.headers,
-        f"M={tmp_path}",
-        "profile_count.o",
-    ]
+    command = [*platform.kernel.make, f"M={tmp_path}", "profile_count.o"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.stderr.count("error:") == 1, done.stderr
     assert "PROBE(sched_process_exec, on_exec)" in done.stderr

@@ -64,6 +64,11 @@ class Kernel:
         """The words that run a command with the compiler that built this kernel."""
         return releases.prefix(self.debian.removesuffix("-backports"), TOOLCHAIN)
 
+    @property
+    def make(self) -> list[str]:
+        """The words that run kbuild, with that compiler."""
+        return [*self.toolchain, "make", "-C", str(self.headers)]
+
     def _fetch(self, folder: Path) -> None:
         def needs(package: str, pattern: str) -> list[str]:
             return packages.dependencies(self.arch, package, pattern, self.debian)

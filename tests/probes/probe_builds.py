@@ -17,10 +17,8 @@ def copy_probes(folder):
 
 def make(platform, folder, *arguments):
     return run(
-        *platform.kernel.toolchain,
-        "make",
+        *platform.kernel.make,
         "-j2",
-        f"-C{platform.headers}",
         f"M={folder}",
         f"KBUILD_EXTRA_SYMBOLS={build.modules(platform.kernel)}/Module.symvers",
         "KCFLAGS=-Werror -g0",

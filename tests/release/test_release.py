@@ -80,14 +80,8 @@ def test_a_released_client_records_a_released_driver(guest, share, platform, bui
     (share / "Kbuild").write_text(
         f"obj-m := mydrv.o\nccflags-y := -I{RELEASE}/include\n"
     )
-    make = [
-        "make",
-        "-C",
-        platform.headers,
-        f"M={share}",
-        "CONFIG_DEBUG_INFO_BTF_MODULES=",
-    ]
-    output(*platform.kernel.toolchain, *make, "modules", env=build.ENVIRONMENT)
+    make = [*platform.kernel.make, f"M={share}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+    output(*make, "modules", env=build.ENVIRONMENT)
 
     done = guest.run("insmod mydrv.ko; trap 'rmmod mydrv' EXIT; ./client $PWD/trace")
     before, flushed, described = map(json.loads, done.stdout.splitlines())

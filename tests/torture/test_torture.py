@@ -62,14 +62,7 @@ def module_source(platform, tmp_path_factory):
 )
 def test_torture_catches_a_ring_that(variant, boot, platform, share, module_source):
     copy_broken(variant, module_source)
-    make = [
-        *platform.kernel.toolchain,
-        "make",
-        "-C",
-        platform.headers,
-        f"M={module_source}",
-        "-j2",
-    ]
+    make = [*platform.kernel.make, f"M={module_source}", "-j2"]
     subprocess.run([*make, "CONFIG_DEBUG_INFO_BTF_MODULES="], check=True)
     shutil.copy(module_source / "kmod" / "tracemark.ko", share)
     guest = boot(cpus=CPUS)
