@@ -16,6 +16,8 @@ STATE_STREAM = 255
 CODES = {"8": "s", "32": "I", "64": "Q"}
 NUMBERS = ("tracer_major", "tracer_minor", "tracer_patchlevel")
 TEXTS = ("hostname", "kernel_release", "session_name", "session_uuid")
+# After a block, or after a line on the clock's drift or on a program's file
+METADATA_END = r"\n(\};|typealias .*;)\s*\Z"
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Metadata:
         self._text = path.read_text()
         self._path = path
         _require(self._text.startswith("/* CTF 1.8 */"), f"{path}: no signature")
-        _require(self._text.rstrip().endswith("};"), f"{path}: cut short")
+        _require(re.search(METADATA_END, self._text), f"{path}: cut short")
         self.env = self._attributes("env")
         self.clock = self._attributes("clock")
         streams = re.findall(r"^stream \{\s*id = (\d+);", self._text, re.MULTILINE)

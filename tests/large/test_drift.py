@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import read_trace
+from harness.ctf import check_trace
 
 VALUES = "tm_test_markers:values"
 MS = 10**6
@@ -56,6 +57,7 @@ def test_wall_times_follow_slews_and_ignore_a_step(boot, share, tracectl, mode):
     folder = share / ("trace" if mode == "stream" else "snapshot")
     afters = [int(word) for word in done.stdout.split()]
     events = viewed(tracectl, folder)
+    check_trace(folder)
 
     # A trace keeps the wall time of its anchor: a stream's start, a snapshot's end.
     stepped, shift = (
