@@ -11,7 +11,7 @@ from crashing import (
     summary,
 )
 
-from harness import read_trace
+from harness import read_corrected, read_trace
 from harness.ctf import check_trace
 
 SEQ = "tm_test_markers:seq"
@@ -21,7 +21,7 @@ def steps(folder):
     return [(step.cpu, step["seq"]) for step in read_trace(folder).named(STEP)]
 
 
-def test_snapshots_take_nothing_away_and_state_their_window(guest, share):
+def test_snapshots_take_nothing_away_and_state_their_window(guest, share, tracectl):
     start_session(guest)
     guest.run(
         f"{set_steps(3)}; {failure('steps', cpu=0)}; {set_steps(5000)};"
@@ -38,7 +38,8 @@ def test_snapshots_take_nothing_away_and_state_their_window(guest, share):
     assert "every CPU covers" in second.stderr
 
     # CPU 0 goes back further, but CPU 1 has overwritten that time.
-    trace, window = read_trace(share / "second"), summary(share / "second")["window"]
+    trace = read_corrected(tracectl, share / "second")
+    window = summary(share / "second")["window"]
     times = [step.time_ns for step in trace.named(STEP)]
     assert abs(window["begin_ns"] - times[3]) < 100
     assert times[-1] < window["end_ns"] < trace.events[-1].time_ns

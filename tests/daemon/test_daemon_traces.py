@@ -7,7 +7,7 @@ import re
 import pytest
 from numbered import DAEMON, LOAD, SEQ, assert_run, assert_whole, emit, numbers
 
-from harness import read_trace
+from harness import read_corrected, read_trace
 from harness.ctf import check_trace
 
 SENDS = ("sys_sendto", "sys_socketcall", "compat_sys_socketcall")
@@ -132,7 +132,9 @@ def test_file_system_that_refuses_splice_is_written_to(guest, share):
 
 
 @pytest.mark.slow
-def test_snapshots_name_tasks_state_their_window_and_leave_the_rings(guest, share):
+def test_snapshots_name_tasks_state_their_window_and_leave_the_rings(
+    guest, share, tracectl
+):
     guest.run(f"""
         {LOAD}
         tracectl create -o own --mode flight -e {SEQ} --buffer-size 64k
@@ -147,7 +149,7 @@ def test_snapshots_name_tasks_state_their_window_and_leave_the_rings(guest, shar
         assert_run(before[cpu], before[cpu][0], 20000)
         assert_run(after[cpu], after[cpu][0], 20100)
 
-    trace = read_trace(second)
+    trace = read_corrected(tracectl, second)
     assert "kthreadd" in trace.values("lttng_statedump_process_state", "name")
     window = json.loads((second / "extra/snapshot.json").read_text())["window"]
     markers = trace.named(SEQ)

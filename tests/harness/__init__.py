@@ -9,7 +9,7 @@ from .guest import Guest, Job
 from .host import TOP, wait_until
 from .machine import Options
 from .platforms import PLATFORMS, Platform
-from .trace import Event, Trace, read_trace
+from .trace import Event, Trace, read_corrected, read_trace
 
 __all__ = [
     "PLATFORMS",
@@ -22,6 +22,7 @@ __all__ = [
     "Platform",
     "Result",
     "Trace",
+    "read_corrected",
     "read_trace",
     "wait_until",
 ]

@@ -4,9 +4,12 @@
 import codecs
 import re
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from .host import run
 
 LINE = re.compile(
     r"^\[(-?\d+)\.(\d{9})\] (?:tracemark:\S+ )?(\S+): "
@@ -114,3 +117,10 @@ def read_trace(*folders: Path | str) -> Trace:
     for count, unit in DISCARDED.findall(warnings):
         lost[unit] += int(count)
     return Trace(events, lost["event"], lost["packet"], warnings)
+
+
+def read_corrected(tracectl: Path, folder: Path) -> Trace:
+    """Reads a trace with the times that tracectl shows, which allow for drift."""
+    with tempfile.TemporaryDirectory() as export:
+        run(tracectl, "export", folder, "--format=ctf", "-o", export)
+        return read_trace(export)
