@@ -156,6 +156,8 @@ def guest(shared_guest, share):
     yield running
     try:
         try:
+            # After an oops, tidying could only hang.
+            running.check_kernel()
             running.tidy()
         finally:
             running.check_kernel()
