@@ -7,7 +7,7 @@ import tempfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from harness import PLATFORMS, TOP, GuestError
+from harness import PLATFORMS, TOP, GuestError, emulator
 from harness.host import CommandError, run
 from harness.machine import _has_kvm
 
@@ -44,7 +44,7 @@ IN_GUEST = [
     for experiment in part.experiments()
 ]
 NATIVE = list(native.experiments())
-PACKAGES = "qemu-system-x86 linux-perf trace-cmd bpftrace dbench"
+PACKAGES = "linux-perf trace-cmd bpftrace dbench"
 
 
 def _parse() -> argparse.Namespace:
@@ -119,7 +119,8 @@ def _versions(suite: str, lab: Lab) -> dict[str, str]:
     if suite == "native":
         return {"processor": native.processor()}
     listing = run("dpkg-query", "-Wf", "${Package} ${Version}\n", *PACKAGES.split())
-    return dict(line.split() for line in listing.splitlines()) | lab.versions
+    versions = dict(line.split() for line in listing.splitlines())
+    return versions | {"qemu-system-x86": emulator.version()} | lab.versions
 
 
 def _measure(lab: Lab, experiment: Experiment, results: Results) -> bool:

@@ -20,6 +20,11 @@ def test_programs_have_the_platforms_width(guest):
     assert int(elf_class) == {"i386": 1, "amd64": 2}[guest.platform.arch]
 
 
+def test_emulator_keeps_the_flags_across_a_double_swap(guest):
+    """QEMU 7.2 does not, and so now and then makes a kernel copy backwards."""
+    assert guest.run("swap_flags").stdout == "0\n"
+
+
 def test_share_has_one_path_on_both_sides(guest, share):
     (share / "in").write_text("there and back")
     guest.run(f"cp in {share}/out", user="member1")

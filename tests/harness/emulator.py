@@ -1,16 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The QEMU that runs a guest; see "Parallel CPUs" in docs/testing.md."""
+"""The QEMU that runs every guest; see "The emulator" in docs/testing.md."""
 
-from . import packages, releases
+from . import releases
+from .host import run
 
-INSTALLED = ["qemu-system-x86_64"]
 
-
-def of(release: str) -> list[str]:
-    """Returns the command for a release's QEMU, which brings its own libraries."""
-    if release == packages.HOST_RELEASE:
-        return INSTALLED
-    usr = releases.system(release, "amd64", "qemu-system-x86") / "usr"
+def command() -> list[str]:
+    """Returns the words that start it, with the libraries of its own release."""
+    usr = releases.system("trixie", "amd64", "qemu-system-x86") / "usr"
     libraries = usr / "lib" / "x86_64-linux-gnu"
     return [
         *("env", f"QEMU_MODULE_DIR={libraries}/qemu"),
@@ -18,3 +15,8 @@ def of(release: str) -> list[str]:
         f"{usr}/bin/qemu-system-x86_64",
         *("-L", f"{usr}/share/qemu", "-L", f"{usr}/share/seabios"),
     ]
+
+
+def version() -> str:
+    """Returns the version of its Debian package."""
+    return run(*command(), "--version").partition("(Debian ")[2].partition(")")[0]

@@ -13,7 +13,7 @@ from typing import Any
 
 from . import emulator
 from .agent import Agent, GuestError
-from .host import digest, run, wait_until
+from .host import digest, wait_until
 from .initramfs import initramfs
 from .kernels import Kernel
 
@@ -25,6 +25,9 @@ CMDLINE = (
     "norandmaps "
     "sysrq_always_enabled watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120"
 )
+# With ERMS the kernel copies byte by byte, and Linux 6.1 does not boot with FSRM
+# alone. A 32-bit kernel warns of several CPUs of the default family and model.
+CPU = "max,erms=off,fsrm=off,family=15,model=107"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,6 @@ class Options:
     # Emulated CPUs otherwise take turns. That costs a third on a busy host,
     # where one would spin while it waits for another.
     parallel: bool = os.environ.get("TRACEMARK_PARALLEL") == "1"
-    newer_qemu: bool = parallel  # needed if busy parallel CPUs patch their code
     reliable_tsc: bool = True
     icount: bool = False  # a nanosecond in the guest is one instruction
     keep_ram: bool = False  # RAM survives Guest.reboot()
@@ -58,21 +60,15 @@ def _has_kvm() -> bool:
     return bool(flags) and os.access("/dev/kvm", os.R_OK | os.W_OK)
 
 
-def _qemu(options: Options) -> list[str]:
-    if _has_kvm() and not options.icount:
-        return emulator.INSTALLED
-    return emulator.of("trixie" if options.newer_qemu else "bookworm")
-
-
 def _hardware(kernel: Kernel, options: Options) -> list[str]:
     """Returns the arguments that a saved state depends on."""
     if options.icount:
-        cpu = "-accel tcg,thread=single -icount shift=0,sleep=off -cpu max,erms=off"
+        cpu = f"-accel tcg,thread=single -icount shift=0,sleep=off -cpu {CPU}"
     elif _has_kvm():
         cpu = "-accel kvm -cpu host"
     else:
         threads = "multi" if options.parallel else "single"
-        cpu = f"-accel tcg,thread={threads} -cpu max,erms=off,la57=off"
+        cpu = f"-accel tcg,thread={threads} -cpu {CPU},la57=off"
     tsc = "tsc=reliable" if options.reliable_tsc else "tsc=unstable"
     return [
         *f"-machine {kernel.board} -nodefaults -display none {cpu}".split(),
@@ -88,8 +84,7 @@ def _hardware(kernel: Kernel, options: Options) -> list[str]:
 
 def state_name(kernel: Kernel, options: Options, exports: dict[str, Path]) -> str:
     """Names the saved boot that such a machine can resume."""
-    version = run(*_qemu(options), "--version")
-    return digest(version, _hardware(kernel, options), list(exports))
+    return digest(emulator.version(), _hardware(kernel, options), list(exports))
 
 
 class Machine:
@@ -108,7 +103,7 @@ class Machine:
         inherited = [agent_end.fileno(), monitor_end.fileno(), serial_end.fileno()]
         console = f"socket,fd={serial_end.fileno()}" if options.interactive else "null"
         argv = [
-            *("setpriv", "--pdeathsig", "KILL", *_qemu(options)),
+            *("setpriv", "--pdeathsig", "KILL", *emulator.command()),
             *_hardware(kernel, options),
             *("-chardev", f"socket,id=agent,fd={agent_end.fileno()}"),
             *("-chardev", f"socket,id=monitor,fd={monitor_end.fileno()}"),

@@ -33,5 +33,5 @@ def test_the_scripts_say_what_they_need_on_another_distribution(tmp_path):
         text=True,
     )
     assert result.returncode == 1
-    for words in ("need Debian 12 or 13", "qemu-system-x86", "docs/install.md"):
+    for words in ("need Debian 12 or 13", "babeltrace2", "docs/install.md"):
         assert words in result.stderr

@@ -63,9 +63,7 @@ def check(tables, emitted):
 
 @pytest.mark.parametrize("count", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_tables_are_exact_under_torture(boot, count):
-    guest = boot(
-        cpus=CPUS, **({"parallel": True, "newer_qemu": True} if count > 1 else {})
-    )
+    guest = boot(cpus=CPUS, parallel=count > 1)
     script = [
         f"modprobe tm_test_torture seed={SEED}",
         "tracectl create counts -o counts --mode flight -e mydrv:none --buffer-size 8k",

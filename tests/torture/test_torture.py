@@ -35,7 +35,7 @@ def test_no_record_is_torn_repeated_or_lost_unseen(boot):
 def test_half_an_hour_of_torture(boot):
     figures = Counter()
     end = time.monotonic() + 30 * 60
-    guest = boot(cpus=CPUS, parallel=True, newer_qemu=True)
+    guest = boot(cpus=CPUS, parallel=True)
     for one in rounds(guest, itertools.cycle(SETTINGS)):
         figures += one.run(count=4, bursts=8)
         if time.monotonic() > end:
