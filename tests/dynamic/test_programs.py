@@ -188,6 +188,35 @@ def test_a_file_that_is_overwritten_under_a_session_is_left_alone(guest, share, 
     assert read_trace(share / "trace").values("uprobe_handle", "id") == [1]
 
 
+@pytest.mark.kernel("6.12", "newest", "debug")
+def test_a_disk_that_hangs_holds_up_only_its_own_session(boot, share):
+    guest = boot()
+    limit = "echo 7:0 rbps={} >/sys/fs/cgroup/box/io.max"
+    guest.run(
+        f"""
+        modprobe -a loop ext4; mkfs.ext4 -q -b 4096 /tmp/disk 16M
+        mount -m -o loop /tmp/disk /srv; cp $(which marked_server) /srv/srv; sync
+        tracectl create held -o held -e usdt:/srv/srv:step,uprobe:/srv/srv:verdict
+        cd /sys/fs/cgroup; echo +io >cgroup.subtree_control; mkdir box
+        pgrep -x tracectld >box/cgroup.procs; {limit.format(2)}
+        dd if=/srv/srv iflag=nocache count=0
+        """
+    )
+    start = guest.start("tracectl start held")
+    guest.wait_for("grep -q folio_wait /proc/$(pgrep -x tracectld)/task/*/stack")
+    guest.run(
+        "tracectl status; modprobe tm_test_markers;"
+        "tracectl record -o other -e usdt:marked_server:step -- marked_server 1",
+        timeout=120,
+    )
+    assert start.running
+    guest.run(limit.format("max"))
+    start.wait()
+    guest.run("/srv/srv 1; tracectl stop held")
+    assert read_trace(share / "other").values("marked_server:step", "number") == [1, 2]
+    assert read_trace(share / "held").values("srv:step", "number") == [1, 2]
+
+
 def test_refusals_name_their_cause(guest, srv):
     def refusal(events, user=None):
         command = f"tracectl record -o {srv}.{user} -e '{events}' -- true"
