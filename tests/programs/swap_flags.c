@@ -8,24 +8,21 @@
 
 #define ZERO_FLAG 0x40UL
 #define OPERAND 0x01604400UL
-#ifdef __x86_64__
-#define MOVE_STACK(bytes) "lea " #bytes "(%%rsp), %%rsp\n"
-#else
-#define MOVE_STACK(bytes) ""
-#endif
 
-/* With popf, an emulator learns the flags as it does after an interrupt. */
-#define FLAGS_AFTER(instruction)                                       \
-	({                                                             \
-		unsigned long flags = OPERAND, low = 0, high = 0;      \
-                                                                       \
-		asm volatile(MOVE_STACK(-128) "pushf; popf\n"          \
-			     "cmp %0, %1\n" instruction "\n"           \
-			     "pushf; pop %0\n" MOVE_STACK(128)         \
-			     : "+S"(flags), "+a"(low), "+d"(high)      \
-			     : "D"(&word), "b"(0), "c"(0)              \
-			     : "cc", "memory");                        \
-		flags;                                                 \
+/*
+ * With popf, an emulator learns the flags as it does after an interrupt. Pushing
+ * is safe in a function that makes calls, since that has no red zone.
+ */
+#define FLAGS_AFTER(instruction)                                    \
+	({                                                          \
+		unsigned long flags = OPERAND, low = 0, high = 0;   \
+                                                                    \
+		asm volatile("pushf; popf; cmp %0, %1;" instruction \
+			     "; pushf; pop %0"                      \
+			     : "+S"(flags), "+a"(low), "+d"(high)   \
+			     : "D"(&word), "b"(0), "c"(0)           \
+			     : "cc", "memory");                     \
+		flags;                                              \
 	})
 
 int main(void)
