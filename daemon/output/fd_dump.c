@@ -24,6 +24,7 @@
 /* Any user can open a long path a million times over. */
 #define MAX_PROCESS_PACKETS ((8 << 20) / PACKET_ROOM)
 #define MAX_PASS_PACKETS ((64 << 20) / PACKET_ROOM)
+#define MAX_SOCKETS (1 << 18) /* about as much memory again */
 #define FIRST_ID 32 /* after those of statedump.c */
 #define MAX_FIELDS 10
 #define SOCKET_LINK "socket:["
@@ -108,7 +109,7 @@ struct fd_pass *fd_pass_new(const struct identity *user, GArray *pids)
 {
 	struct fd_pass *pass = g_new(struct fd_pass, 1);
 
-	*pass = (struct fd_pass){ user, pids, sockets_new(), 0 };
+	*pass = (struct fd_pass){ user, pids, sockets_new(MAX_SOCKETS), 0 };
 	return pass;
 }
 
@@ -148,7 +149,10 @@ static void add_socket(struct step *step, int pid, int fd, uint32_t inode)
 	if (getxattr(path, "system.sockprotoname", protocol,
 		     sizeof(protocol) - 1) <= 0)
 		return;
-	facts = sockets_find(step->pass->sockets, pid, protocol, inode);
+	if (!sockets_find(step->pass->sockets, pid, protocol, inode, &facts)) {
+		step->cut = true;
+		return;
+	}
 	add(step, SOCKET_FD,
 	    (struct tm_value[]){ { .number = pid },
 				 { .number = fd },

@@ -19,12 +19,14 @@
 struct sockets {
 	GHashTable *facts; /* by inode */
 	GHashTable *lists; /* "NAMESPACE LIST" for those that have been read */
+	unsigned int limit;
 };
 
-struct sockets *sockets_new(void)
+struct sockets *sockets_new(unsigned int limit)
 {
 	struct sockets *sockets = g_new(struct sockets, 1);
 
+	sockets->limit = limit;
 	sockets->facts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	sockets->lists =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -36,6 +38,11 @@ void sockets_free(struct sockets *sockets)
 	g_hash_table_destroy(sockets->facts);
 	g_hash_table_destroy(sockets->lists);
 	g_free(sockets);
+}
+
+static bool is_full(const struct sockets *sockets)
+{
+	return g_hash_table_size(sockets->facts) >= sockets->limit;
 }
 
 static struct socket_facts *add(struct sockets *sockets, uint32_t inode,
@@ -73,7 +80,7 @@ static void read_inet(struct sockets *sockets, int pid, const char *list)
 
 	if (!file)
 		return;
-	while (fgets(line, sizeof(line), file)) {
+	while (!is_full(sockets) && fgets(line, sizeof(line), file)) {
 		struct socket_facts *facts;
 
 		if (sscanf(line, "%*s %47s %47s %*s %*s %*s %*s %*s %*s %23s",
@@ -143,7 +150,8 @@ static void read_unix(struct sockets *sockets, int namespace)
 		for (const struct nlmsghdr *at = buffer;
 		     NLMSG_OK(at, (unsigned int)MAX(left, 0));
 		     at = NLMSG_NEXT(at, left)) {
-			if (at->nlmsg_type != SOCK_DIAG_BY_FAMILY)
+			if (at->nlmsg_type != SOCK_DIAG_BY_FAMILY ||
+			    is_full(sockets))
 				return;
 			add_unix(sockets, at);
 		}
@@ -188,22 +196,24 @@ static const struct socket_facts *look_up(struct sockets *sockets,
 		       NULL;
 }
 
-struct socket_facts sockets_find(struct sockets *sockets, int pid,
-				 const char *protocol, uint32_t inode)
+bool sockets_find(struct sockets *sockets, int pid, const char *protocol,
+		  uint32_t inode, struct socket_facts *facts)
 {
 	const char *list = list_of(protocol);
 	const struct socket_facts *found, *peer;
-	struct socket_facts facts = {};
 
-	if (list && !look_up(sockets, inode))
+	*facts = (struct socket_facts){};
+	if (!list)
+		return true;
+	if (!look_up(sockets, inode))
 		read_list(sockets, pid, list);
 	found = look_up(sockets, inode);
 	if (found)
-		facts = *found;
-	else if (!g_strcmp0(list, "unix"))
-		facts.family = AF_UNIX;
-	peer = look_up(sockets, facts.peer_inode);
+		*facts = *found;
+	else if (!strcmp(list, "unix"))
+		facts->family = AF_UNIX;
+	peer = look_up(sockets, facts->peer_inode);
 	if (peer)
-		facts.peer = peer->local;
-	return facts;
+		facts->peer = peer->local;
+	return !is_full(sockets) || (found && (peer || !facts->peer_inode));
 }

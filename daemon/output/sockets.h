@@ -4,6 +4,7 @@
 #define TRACECTLD_SOCKETS_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct socket_end {
@@ -19,15 +20,20 @@ struct socket_facts {
 	struct socket_end local, peer;
 };
 
-/* It reads each of the kernel's lists once, when it first needs it. */
-struct sockets *sockets_new(void);
+/*
+ * It reads each of the kernel's lists once, when it first needs it, and keeps at
+ * most @limit sockets.
+ */
+struct sockets *sockets_new(unsigned int limit);
 void sockets_free(struct sockets *sockets);
 
 /*
  * @protocol is the kernel's name, such as "TCPv6". A socket that no list has, as
  * one that is not yet connected, gets no addresses.
+ *
+ * Return: false if the limit may have kept the socket or its peer out.
  */
-struct socket_facts sockets_find(struct sockets *sockets, int pid,
-				 const char *protocol, uint32_t inode);
+bool sockets_find(struct sockets *sockets, int pid, const char *protocol,
+		  uint32_t inode, struct socket_facts *facts);
 
 #endif /* TRACECTLD_SOCKETS_H */
