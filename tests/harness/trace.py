@@ -122,5 +122,5 @@ def read_trace(*folders: Path | str) -> Trace:
 def read_corrected(tracectl: Path, folder: Path) -> Trace:
     """Reads a trace with the times that tracectl shows, which allow for drift."""
     with tempfile.TemporaryDirectory() as export:
-        run(tracectl, "export", folder, "--format=ctf", "-o", export)
+        run(tracectl, "export", folder, "--format=tracecompass", "-o", export)
         return read_trace(export)

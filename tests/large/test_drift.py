@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import read_trace
+from harness import read_corrected, read_trace
 from harness.ctf import check_trace
 
 VALUES = "tm_test_markers:values"
@@ -72,3 +72,5 @@ def test_wall_times_follow_slews_and_ignore_a_step(boot, share, tracectl, mode):
     plain = [event.time_ns for event in read_trace(folder).named(VALUES)]
     ours = [event["time_ns"] for event in events]
     assert (ours[3] - ours[0]) / (plain[3] - plain[0]) == pytest.approx(1.05, abs=0.002)
+    corrected = read_corrected(tracectl, folder).named(VALUES)
+    assert [event.time_ns for event in corrected] == ours
