@@ -4,6 +4,7 @@
  * JSON with the cost of each run.
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <netinet/in.h>
@@ -14,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -26,6 +28,7 @@
 #define STEADY_BURST 5000
 #define BURST_PAUSE_US 2000
 #define LAST_PAUSE_US 20000
+#define NOBODY 65534
 
 static char **arguments;
 
@@ -65,15 +68,34 @@ static void run_connect(long count)
 			err(1, "cannot connect");
 }
 
-/* There is no such program, as starting one would drown what tracing adds. */
+/* Becomes a user who may have no process, and has a zombie already. */
+static void exceed_process_limit(void)
+{
+	siginfo_t end;
+
+	if (!fork())
+		_exit(setuid(NOBODY));
+	if (waitid(P_ALL, 0, &end, WEXITED | WNOWAIT) ||
+	    setrlimit(RLIMIT_NPROC, &(struct rlimit){}) || setuid(NOBODY))
+		err(1, "cannot exceed the limit on processes");
+}
+
+/*
+ * The kernel refuses a user who has too many processes before it makes an address
+ * space, whose cost varies by more than tracing adds.
+ */
 static void run_execve(long count)
 {
 	char path[] = "/dev/null/thirty-one-characters";
 	char words[][16] = { "cc", "-O2", "-c", "src/main.c" };
 	char *argv[] = { words[0], words[1], words[2], words[3], NULL };
 
+	if (!getuid())
+		exceed_process_limit();
 	while (count--)
 		syscall(SYS_execve, path, argv, argv + 4);
+	if (errno != EAGAIN)
+		err(1, "execve was not refused at once");
 }
 
 /* Nobody handles this signal, so it is only ever generated. */

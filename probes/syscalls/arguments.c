@@ -28,17 +28,6 @@ static const char *const positions[TM_SYSCALL_ARGS] = {
 	"arg0", "arg1", "arg2", "arg3", "arg4", "arg5",
 };
 
-#define REG(name) offsetof(struct pt_regs, name)
-
-static const u8 registers[][TM_SYSCALL_ARGS] __initconst = {
-	[TM_ABI_I386] = { REG(bx), REG(cx), REG(dx), REG(si), REG(di),
-			  REG(bp) },
-#ifdef CONFIG_X86_64
-	[TM_ABI_X86_64] = { REG(di), REG(si), REG(dx), REG(r10), REG(r8),
-			    REG(r9) },
-#endif
-};
-
 /* A size of 0 stands for the caller's long. */
 struct integer {
 	const char *type;
@@ -206,7 +195,7 @@ static void __init add_register(struct tm_arguments *args, u8 from, u8 size)
 
 static void __init add_number(struct tm_arguments *args)
 {
-	add_register(args, REG(orig_ax), sizeof(int));
+	add_register(args, TM_REG(orig_ax), sizeof(int));
 	args->fields[args->nr_fields++] =
 		(struct tm_field_spec){ "id", TM_FIELD_INT, sizeof(int),
 					TM_FIELD_SIGNED, 0 };
@@ -215,12 +204,12 @@ static void __init add_number(struct tm_arguments *args)
 void __init tm_describe_arguments(struct tm_arguments *args,
 				  enum tm_syscall_abi abi, const char *name)
 {
-	const u8 *reg = registers[abi], *end = reg + TM_SYSCALL_ARGS;
+	const u8 *reg = tm_registers[abi], *end = reg + TM_SYSCALL_ARGS;
 	struct prototype proto;
 	unsigned int i;
 
 	args->pointer_size = abi == TM_ABI_I386 ? 4 : 8;
-	memcpy(args->registers, reg, sizeof(args->registers));
+	args->abi = abi;
 	if (!name)
 		add_number(args);
 	find_prototype(&proto, name);

@@ -13,6 +13,18 @@ enum tm_syscall_abi {
 	TM_ABI_X86_64
 };
 
+#define TM_REG(name) offsetof(struct pt_regs, name)
+
+/* Where each ABI has its arguments */
+static const u8 tm_registers[TM_ABI_X86_64 + 1][TM_SYSCALL_ARGS] = {
+	[TM_ABI_I386] = { TM_REG(bx), TM_REG(cx), TM_REG(dx), TM_REG(si),
+			  TM_REG(di), TM_REG(bp) },
+#ifdef CONFIG_X86_64
+	[TM_ABI_X86_64] = { TM_REG(di), TM_REG(si), TM_REG(dx), TM_REG(r10),
+			    TM_REG(r8), TM_REG(r9) },
+#endif
+};
+
 /* A register's way into the payload */
 struct tm_move {
 	u8 from; /* its offset in struct pt_regs */
@@ -33,7 +45,7 @@ struct tm_arguments {
 	u8 nr_fields;
 	u8 nr_strings;
 	u8 pointer_size;
-	u8 registers[TM_SYSCALL_ARGS]; /* their offsets, in the ABI's order */
+	u8 abi;
 	struct tm_field_spec fields[TM_SYSCALL_ARGS + 1];
 };
 
@@ -42,7 +54,6 @@ struct tm_invocation {
 	unsigned long arg[TM_SYSCALL_ARGS];
 	long ret; /* 0 on entry */
 	u8 pointer_size;
-	bool returned;
 	bool retrying; /* the entry could not read something */
 	bool faulted; /* something could not be read */
 };

@@ -49,6 +49,7 @@ struct tm_syscall {
 	/* Stands in for exit, with what enter could not read. */
 	struct tm_syscall_event late_exit;
 	struct tm_syscall_end in, out;
+	unsigned int entry_size; /* at most */
 	bool retries; /* it has a late_exit */
 	enum tm_effect effect;
 };

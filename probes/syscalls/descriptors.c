@@ -22,6 +22,7 @@
 #endif
 
 #include "descriptors.h"
+#include "emit.h"
 #include "path.h"
 #include "pointees.h"
 #include "socket.h"
@@ -154,7 +155,7 @@ static bool is_dumpable(void)
 }
 
 /* The owner and group are those to whom /proc shows the descriptors, or root. */
-static void *put_opened(struct opened *opened, int fd)
+static __always_inline void *put_opened(struct opened *opened, int fd)
 {
 	const struct cred *cred = current_cred();
 
@@ -168,7 +169,7 @@ static void *put_opened(struct opened *opened, int fd)
 	return opened + 1;
 }
 
-static void emit_path(int fd, const struct path *path)
+static noinline void emit_path(int fd, const struct path *path)
 {
 	const struct tm_event *event = &events[FD_FILE];
 	void *payload = tm_stage(event, sizeof(struct opened) + PATH_MAX);
@@ -180,19 +181,21 @@ static void emit_path(int fd, const struct path *path)
 	tm_submit(event, payload, end - payload);
 }
 
-static void emit_socket(int fd, const struct file *file)
+static __always_inline void emit_socket(int fd, const struct file *file)
 {
 	const struct tm_event *event = &events[FD_SOCKET];
 	u8 payload[sizeof(struct opened) + TM_SOCKET_SIZE] __aligned(4);
 	u8 *end = tm_socket_copy(put_opened((void *)payload, fd), file);
 
-	tm_emit(event, payload, end - payload);
+	tm_syscall_emit(event, payload, end - payload);
 }
 
 /* Says what the descriptor is now, whatever the call was meant to make of it. */
-static void emit_open(long fd)
+static void emit_open(int fd)
 {
-	struct file *file = fd < 0 ? NULL : fget_raw(fd);
+	/* fdget() seldom needs a reference, but hides what has O_PATH. */
+	struct fd held = fdget(fd);
+	struct file *file = fd_file(held) ?: fget_raw(fd);
 
 	if (!file)
 		return;
@@ -200,7 +203,10 @@ static void emit_open(long fd)
 		emit_socket(fd, file);
 	else
 		emit_path(fd, &file->f_path);
-	fput(file);
+	if (fd_file(held))
+		fdput(held);
+	else
+		fput(file);
 }
 
 /* Another thread may change it meanwhile; RCU keeps the old one's parts. */
@@ -219,7 +225,7 @@ static void emit_close(int fd)
 {
 	const s32 payload[] = { current->pid, current->tgid, fd };
 
-	tm_emit(&events[FD_CLOSE], payload, sizeof(payload));
+	tm_syscall_emit(&events[FD_CLOSE], payload, sizeof(payload));
 }
 
 /* Lists the descriptors that are left, so nobody need track close-on-exec. */
@@ -328,7 +334,7 @@ static void emit_received(struct tm_invocation *call, unsigned long message,
 		     done + sizeof(int) <= length && --*budget > 0;
 		     done += sizeof(int))
 			if (tm_user_word(call, &fd, at + done, sizeof(int)))
-				emit_open((int)fd);
+				emit_open(fd);
 		length = min(ALIGN(length, word), left);
 		at += length;
 		left -= length;
@@ -347,7 +353,7 @@ static void emit_messages(struct tm_invocation *call, long count)
 }
 
 /* A session has all of the events or none, so one answers for the rest. */
-static bool is_wanted(void)
+static __always_inline bool is_wanted(void)
 {
 	const struct tm_route *route;
 
@@ -364,17 +370,16 @@ void tm_descriptors_enter(enum tm_effect effect, struct tm_invocation *call)
 		emit_close(fd);
 }
 
-/* A call that fails changes nothing, unless it is one of the first three here. */
-static void emit_change(enum tm_effect effect, struct tm_invocation *call)
+/* A call that fails changes nothing, unless it is one of the first two here. */
+static noinline void emit_change(enum tm_effect effect,
+				 struct tm_invocation *call)
 {
 	const unsigned long *arg = call->arg;
 
 	if (effect == TM_REPLACES)
-		return emit_open((int)arg[1]);
+		return emit_open(arg[1]);
 	if (effect == TM_CHANGES_FOLDER)
 		return emit_folder();
-	if (effect == TM_CHANGES_SOCKET)
-		return emit_open((int)arg[0]);
 	if (call->ret < 0)
 		return;
 
@@ -382,8 +387,6 @@ static void emit_change(enum tm_effect effect, struct tm_invocation *call)
 	case TM_MAY_DUPLICATE:
 		if ((u32)arg[1] != F_DUPFD && (u32)arg[1] != F_DUPFD_CLOEXEC)
 			return;
-		fallthrough;
-	case TM_OPENS:
 		return emit_open(call->ret);
 	case TM_OPENS_PIPE:
 		return emit_pair(call, arg[0]);
@@ -417,16 +420,33 @@ static void emit_change(enum tm_effect effect, struct tm_invocation *call)
 	}
 }
 
-void tm_descriptors_exit(enum tm_effect effect, struct tm_invocation *call)
+/* The busiest effects come first. A connect() that fails may still be under way. */
+static void emit_effect(enum tm_effect effect, struct tm_invocation *call)
+{
+	if (effect == TM_CHANGES_SOCKET)
+		emit_open(call->arg[0]);
+	else if (effect != TM_OPENS)
+		emit_change(effect, call);
+	else if (call->ret >= 0)
+		emit_open(call->ret);
+}
+
+static noinline void emit_socketcall(struct tm_invocation *call)
 {
 	struct tm_invocation inner;
+	unsigned int number = tm_socketcall_unpack(call, &inner);
 
+	emit_effect(socket_effects[number], &inner);
+}
+
+void tm_descriptors_exit(enum tm_effect effect, struct tm_invocation *call)
+{
 	if (!is_wanted())
 		return;
-	if (effect != TM_AS_SOCKETCALL)
-		return emit_change(effect, call);
-	effect = socket_effects[tm_socketcall_unpack(call, &inner)];
-	emit_change(effect, &inner);
+	if (effect == TM_AS_SOCKETCALL)
+		emit_socketcall(call);
+	else
+		emit_effect(effect, call);
 }
 
 /* Other threads have had time to change the parent's since they were copied. */

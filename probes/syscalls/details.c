@@ -12,6 +12,7 @@
 
 #include "command.h"
 #include "details.h"
+#include "emit.h"
 #include "user.h"
 
 /*
@@ -38,7 +39,7 @@ static void __init describe_end(const struct tm_syscall *call,
 	end->optional = -1;
 	if (tm_pointee_blank(&end->pointee, &end->blank, &end->blank_size) &&
 	    !call->args.nr_strings && !call->effect)
-		end->optional = call->args.registers[end->pointee.arg];
+		end->optional = tm_registers[call->args.abi][end->pointee.arg];
 }
 
 void __init tm_details_describe(struct tm_syscall *call, const char *name)
@@ -49,6 +50,9 @@ void __init tm_details_describe(struct tm_syscall *call, const char *name)
 	call->effect = tm_effect_of(name);
 	call->in.has_details = call->args.nr_strings || call->in.pointee.kind;
 	call->out.has_details = call->retries || call->out.pointee.kind;
+	/* The pointee's room leaves some over for whole stores. */
+	call->entry_size = call->args.size + call->args.nr_strings * PATH_MAX +
+			   tm_pointee_max_size(&call->in.pointee);
 	describe_end(call, &call->in);
 	describe_end(call, &call->out);
 	/* With no pointer there is no second try either. */
@@ -78,29 +82,38 @@ void tm_details_choose_ways(struct tm_syscall *call)
 		   tracking && tm_effect_ends(call->effect));
 }
 
-static __always_inline void begin(struct tm_invocation *invocation,
-				  const struct tm_arguments *args,
-				  const void *regs, bool returned)
+static __always_inline void get_arguments(unsigned long *arg, const void *regs,
+					  enum tm_syscall_abi abi)
 {
-	unsigned long mask = args->pointer_size == sizeof(u32) ? U32_MAX : ~0UL;
+	unsigned long mask = abi == TM_ABI_I386 ? U32_MAX : ~0UL;
 	unsigned int i;
 
 #pragma GCC unroll 6
 	for (i = 0; i < TM_SYSCALL_ARGS; i++)
-		invocation->arg[i] =
-			*(const long *)(regs + args->registers[i]) & mask;
+		arg[i] = *(const long *)(regs + tm_registers[abi][i]) & mask;
+}
+
+static __always_inline void begin(struct tm_invocation *invocation,
+				  const struct tm_arguments *args,
+				  const void *regs, bool returned)
+{
+	if (IS_ENABLED(CONFIG_X86_64) && likely(args->abi == TM_ABI_X86_64))
+		get_arguments(invocation->arg, regs, TM_ABI_X86_64);
+	else
+		get_arguments(invocation->arg, regs, TM_ABI_I386);
 	invocation->ret = returned ? ((const struct pt_regs *)regs)->ax : 0;
 	invocation->pointer_size = args->pointer_size;
-	invocation->returned = returned;
 	invocation->retrying = false;
 	invocation->faulted = false;
 	pagefault_disable();
 }
 
 /* All arguments on entry, and the strings alone on exit. Returns their end. */
-static void *copy_arguments(void *to, const struct tm_arguments *args,
-			    const struct pt_regs *regs,
-			    struct tm_invocation *invocation)
+static __always_inline void *copy_arguments(void *to,
+					    const struct tm_arguments *args,
+					    const struct pt_regs *regs,
+					    struct tm_invocation *invocation,
+					    bool at_exit)
 {
 	u8 raw[TM_SYSCALL_MAX_SIZE];
 	const void *from = raw;
@@ -115,7 +128,7 @@ static void *copy_arguments(void *to, const struct tm_arguments *args,
 		from += size;
 		if (string) {
 			to = tm_user_path(invocation, to, value);
-		} else if (!invocation->returned) {
+		} else if (!at_exit) {
 			*(u64 *)to = value;
 			to += size;
 		}
@@ -123,41 +136,47 @@ static void *copy_arguments(void *to, const struct tm_arguments *args,
 	return to;
 }
 
-/* The pointee's room leaves some over for whole stores. */
-static unsigned int entry_size(const struct tm_syscall *call)
-{
-	return call->args.size + call->args.nr_strings * PATH_MAX +
-	       tm_pointee_max_size(&call->in.pointee);
-}
-
-static void emit_enter(const struct tm_syscall *call,
-		       const struct pt_regs *regs,
-		       struct tm_invocation *invocation)
+/* Strings and commands need scratch memory. Any other entry fits the stack. */
+static __always_inline void emit_enter(const struct tm_syscall *call,
+				       const struct pt_regs *regs,
+				       struct tm_invocation *invocation)
 {
 	const struct tm_event *event = &call->enter.event;
 	const struct tm_arguments *args = &call->args;
-	void *payload = tm_stage(event, entry_size(call));
-	void *end;
+	u8 local[TM_SYSCALL_MAX_SIZE + TM_MAX_POINTEE] __aligned(8);
+	const struct tm_route *route;
+	void *payload, *end;
+	bool unread;
 
+	if (call->entry_size > sizeof(local))
+		payload = tm_stage(event, call->entry_size);
+	else
+		payload = tm_admit(event, &route) ? local : NULL;
 	if (!payload) {
 		if (tm_pointee_is_room(&call->in.pointee))
 			tm_pointee_copy(&call->in.pointee, invocation, NULL);
 		return;
 	}
 	if (args->nr_strings) {
-		end = copy_arguments(payload, args, regs, invocation);
+		end = copy_arguments(payload, args, regs, invocation, false);
 	} else {
 		tm_copy_registers(payload, regs, args, args->size);
 		end = payload + args->size;
 	}
 	if (call->in.pointee.kind)
 		end = tm_pointee_copy(&call->in.pointee, invocation, end);
-	if (likely(!invocation->faulted) || !may_retry(call))
-		return tm_submit(event, payload, end - payload);
-	WRITE_ONCE(*retry_slot(), current);
-	raw_cpu_write(tm_entry_unread, true);
-	tm_submit(event, payload, end - payload);
-	raw_cpu_write(tm_entry_unread, false);
+
+	unread = invocation->faulted && may_retry(call);
+	if (unlikely(unread)) {
+		WRITE_ONCE(*retry_slot(), current);
+		raw_cpu_write(tm_entry_unread, true);
+	}
+	if (payload == local)
+		tm_syscall_emit(event, local, end - payload);
+	else
+		tm_submit(event, payload, end - payload);
+	if (unlikely(unread))
+		raw_cpu_write(tm_entry_unread, false);
 }
 
 void tm_details_enter(const struct tm_syscall *call, const struct pt_regs *regs)
@@ -171,12 +190,12 @@ void tm_details_enter(const struct tm_syscall *call, const struct pt_regs *regs)
 	pagefault_enable();
 }
 
-static void emit_late_exit(const struct tm_syscall *call,
-			   const struct pt_regs *regs,
-			   struct tm_invocation *invocation)
+static noinline void emit_late_exit(const struct tm_syscall *call,
+				    const struct pt_regs *regs,
+				    struct tm_invocation *invocation)
 {
 	const struct tm_event *event = &call->late_exit.event;
-	long *payload = tm_stage(event, sizeof(long) + entry_size(call));
+	long *payload = tm_stage(event, sizeof(long) + call->entry_size);
 	void *end;
 
 	if (!payload)
@@ -185,36 +204,41 @@ static void emit_late_exit(const struct tm_syscall *call,
 	if (call->in.pointee.kind == TM_COMMAND && !regs->ax) {
 		end = tm_command_copy_anew(invocation, payload + 1);
 	} else {
-		end = copy_arguments(payload + 1, &call->args, regs,
-				     invocation);
+		end = copy_arguments(payload + 1, &call->args, regs, invocation,
+				     true);
 		end = tm_pointee_copy(&call->in.pointee, invocation, end);
 	}
 	tm_submit(event, payload, end - (void *)payload);
 }
 
+static noinline void emit_pointee_exit(const struct tm_syscall *call,
+				       struct tm_invocation *invocation)
+{
+	const struct tm_event *event = &call->exit.event;
+	long payload[1 + TM_MAX_POINTEE / sizeof(long)];
+	const struct tm_route *route;
+	void *end;
+
+	if (!tm_admit(event, &route))
+		return;
+	payload[0] = invocation->ret;
+	end = tm_pointee_copy(&call->out.pointee, invocation, payload + 1);
+	tm_syscall_emit(event, payload, end - (void *)payload);
+}
+
 static void emit_exit(const struct tm_syscall *call, const struct pt_regs *regs,
 		      struct tm_invocation *invocation)
 {
-	const struct tm_pointee *pointee = &call->out.pointee;
-	const struct tm_event *event = &call->exit.event;
-	long *payload;
-	void *end;
-
 	if (may_retry(call) && READ_ONCE(*retry_slot()) == current) {
 		WRITE_ONCE(*retry_slot(), NULL);
 		invocation->retrying = true;
 		if (READ_ONCE(call->late_exit.enabled))
 			return emit_late_exit(call, regs, invocation);
 	}
-	if (!pointee->kind)
-		return tm_emit(event, &regs->ax, sizeof(regs->ax));
-
-	payload = tm_stage(event, sizeof(long) + tm_pointee_max_size(pointee));
-	if (!payload)
-		return;
-	*payload = regs->ax;
-	end = tm_pointee_copy(pointee, invocation, payload + 1);
-	tm_submit(event, payload, end - (void *)payload);
+	if (call->out.pointee.kind)
+		emit_pointee_exit(call, invocation);
+	else
+		tm_syscall_emit(&call->exit.event, &regs->ax, sizeof(regs->ax));
 }
 
 void tm_details_exit(const struct tm_syscall *call, const struct pt_regs *regs)

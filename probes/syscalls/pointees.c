@@ -19,7 +19,11 @@
 
 #define MAX_ADDRESS sizeof(struct sockaddr_storage)
 #define NO_ADDRESS_SIZE (3 * sizeof(u16) + 1)
-#define MAX_POINTEE 192 /* but for a command */
+
+/* The longest but for a command is socketcall's: its arguments, and an address. */
+static_assert(sizeof(u16) + TM_SYSCALL_ARGS * sizeof(u32) + NO_ADDRESS_SIZE +
+		      MAX_ADDRESS <=
+	      TM_MAX_POINTEE);
 
 struct row {
 	const char *calls;
@@ -169,9 +173,9 @@ bool __init tm_pointee_blank(const struct tm_pointee *pointee, u64 *blank,
 	}
 }
 
-unsigned int tm_pointee_max_size(const struct tm_pointee *pointee)
+unsigned int __init tm_pointee_max_size(const struct tm_pointee *pointee)
 {
-	return pointee->kind == TM_COMMAND ? TM_COMMAND_SIZE : MAX_POINTEE;
+	return pointee->kind == TM_COMMAND ? TM_COMMAND_SIZE : TM_MAX_POINTEE;
 }
 
 static __always_inline void *put_address(void *to, u16 family, u16 port,
@@ -205,9 +209,9 @@ static void *put_unix_address(char *to, const char *path, size_t size, bool cut)
 	return to + 1;
 }
 
-/* The address is whole bytes long, of which the task's buffer holds size. */
-static void *copy_address(struct tm_invocation *call, void *to,
-			  unsigned long address, size_t size, size_t whole)
+static noinline void *copy_any_address(struct tm_invocation *call, void *to,
+				       unsigned long address, size_t size,
+				       size_t whole)
 {
 	union {
 		struct sockaddr_storage any;
@@ -251,6 +255,37 @@ static void *copy_address(struct tm_invocation *call, void *to,
 	return put_family(to, family | TM_FAMILY_CUT);
 }
 
+/* The address is whole bytes long, of which the task's buffer holds size. */
+static __always_inline void *copy_address(struct tm_invocation *call, void *to,
+					  unsigned long address, size_t size,
+					  size_t whole)
+{
+	/* The commonest kind is these 8 bytes, and padding. */
+	union {
+		u64 word;
+		struct {
+			sa_family_t family;
+			__be16 port;
+			struct in_addr host;
+		};
+	} in;
+
+	if (size != sizeof(struct sockaddr_in) || !address ||
+	    get_user(in.word, (const u64 __user *)address) ||
+	    in.family != AF_INET)
+		return copy_any_address(call, to, address, size, whole);
+	return put_address(to, AF_INET, ntohs(in.port), &in.host,
+			   sizeof(in.host));
+}
+
+static void *copy_given_address(const struct tm_pointee *pointee,
+				struct tm_invocation *call, void *to)
+{
+	const unsigned long *arg = &call->arg[pointee->arg];
+
+	return copy_address(call, to, arg[0], (u32)arg[1], (u32)arg[1]);
+}
+
 /* Where an address lies, and where its length does */
 struct place {
 	unsigned long address, length_at;
@@ -270,8 +305,8 @@ static bool find_place(const struct tm_pointee *pointee,
 	return tm_user_word(call, &place->address, *arg, call->pointer_size);
 }
 
-static void *copy_message(const struct tm_pointee *pointee,
-			  struct tm_invocation *call, void *to)
+static noinline void *copy_message(const struct tm_pointee *pointee,
+				   struct tm_invocation *call, void *to)
 {
 	unsigned long size = 0;
 	struct place place;
@@ -298,8 +333,8 @@ static u32 *room_slot(void)
 	return &rooms[current->pid % ARRAY_SIZE(rooms)];
 }
 
-static void note_room(const struct tm_pointee *pointee,
-		      struct tm_invocation *call)
+static noinline void *note_room(const struct tm_pointee *pointee,
+				struct tm_invocation *call, void *to)
 {
 	unsigned long size = 0;
 	struct place place;
@@ -308,11 +343,12 @@ static void note_room(const struct tm_pointee *pointee,
 	if (find_place(pointee, call, &place,
 		       pointee->kind == TM_MESSAGE_ROOM)) {
 		if (!place.address)
-			return;
+			return to;
 		tm_user_word(call, &size, place.length_at, sizeof(u32));
 	}
 	WRITE_ONCE(*room_slot(), current->pid << ROOM_BITS |
 					 min_t(size_t, size, MAX_ADDRESS));
+	return to;
 }
 
 static size_t take_room(void)
@@ -326,8 +362,8 @@ static size_t take_room(void)
 	return noted & GENMASK(ROOM_BITS - 1, 0);
 }
 
-static void *copy_address_out(const struct tm_pointee *pointee,
-			      struct tm_invocation *call, void *to)
+static noinline void *copy_address_out(const struct tm_pointee *pointee,
+				       struct tm_invocation *call, void *to)
 {
 	size_t room = take_room();
 	unsigned long whole = 0;
@@ -391,9 +427,16 @@ static s64 read_timeout(const struct tm_pointee *pointee,
 	return wide[0] * NSEC_PER_SEC + wide[1] * unit;
 }
 
+static noinline void *copy_timeout(const struct tm_pointee *pointee,
+				   struct tm_invocation *call, s64 *to)
+{
+	*to = read_timeout(pointee, call);
+	return to + 1;
+}
+
 /* Copies the members of a structure of u64, for which mask has a bit each. */
-static void *copy_members(const struct tm_pointee *pointee,
-			  struct tm_invocation *call, u64 *to, u8 mask)
+static noinline void *copy_members(const struct tm_pointee *pointee,
+				   struct tm_invocation *call, u64 *to, u8 mask)
 {
 	const unsigned long *arg = &call->arg[pointee->arg];
 	size_t size = fls(mask) * sizeof(u64);
@@ -424,8 +467,8 @@ static void *put_pair(s32 *to, s32 both)
 	return to + 2;
 }
 
-static void *copy_pair(const struct tm_pointee *pointee,
-		       struct tm_invocation *call, s32 *to)
+static noinline void *copy_pair(const struct tm_pointee *pointee,
+				struct tm_invocation *call, s32 *to)
 {
 	if (call->ret)
 		return put_pair(to, TM_FD_NONE);
@@ -434,34 +477,31 @@ static void *copy_pair(const struct tm_pointee *pointee,
 	return to + 2;
 }
 
+/* Each case is a jump to a function that is not inlined, so this saves no register. */
 static void *copy_simple(const struct tm_pointee *pointee,
 			 struct tm_invocation *call, void *to)
 {
-	const unsigned long *arg = &call->arg[pointee->arg];
-
 	switch (pointee->kind) {
 	case TM_ADDRESS:
-		return copy_address(call, to, arg[0], (u32)arg[1], (u32)arg[1]);
+		return copy_given_address(pointee, call, to);
 	case TM_MESSAGE:
 		return copy_message(pointee, call, to);
 	case TM_ADDRESS_ROOM:
 	case TM_MESSAGE_ROOM:
-		note_room(pointee, call);
-		return to;
+		return note_room(pointee, call, to);
 	case TM_ADDRESS_OUT:
 	case TM_MESSAGE_OUT:
 		return copy_address_out(pointee, call, to);
 	case TM_TIMESPEC:
 	case TM_TIMEVAL:
 	case TM_FUTEX_TIMEOUT:
-		*(s64 *)to = read_timeout(pointee, call);
-		return to + sizeof(s64);
+		return copy_timeout(pointee, call, to);
 	case TM_OPEN_HOW:
 		return copy_members(pointee, call, to, HOW_MEMBERS);
 	case TM_CLONE_ARGS:
 		return copy_members(pointee, call, to, CLONE_MEMBERS);
 	case TM_COMMAND:
-		return tm_command_copy(call, to, *arg);
+		return tm_command_copy(call, to, call->arg[pointee->arg]);
 	case TM_FD_PAIR:
 		return copy_pair(pointee, call, to);
 	default:
@@ -485,7 +525,7 @@ unsigned int tm_socketcall_unpack(struct tm_invocation *outer,
 	return number;
 }
 
-static void *copy_socketcall(struct tm_invocation *outer, void *to)
+static noinline void *copy_socketcall(struct tm_invocation *outer, void *to)
 {
 	struct tm_invocation inner;
 	unsigned int number = tm_socketcall_unpack(outer, &inner), i;
@@ -500,7 +540,7 @@ static void *copy_socketcall(struct tm_invocation *outer, void *to)
 	return end == to ? put_family(to, 0) : end;
 }
 
-static void *copy_socketcall_out(struct tm_invocation *outer, void *to)
+static noinline void *copy_socketcall_out(struct tm_invocation *outer, void *to)
 {
 	struct tm_invocation inner;
 	unsigned int number = tm_socketcall_unpack(outer, &inner);
@@ -517,6 +557,8 @@ static void *copy_socketcall_out(struct tm_invocation *outer, void *to)
 void *tm_pointee_copy(const struct tm_pointee *pointee,
 		      struct tm_invocation *call, void *to)
 {
+	if (likely(pointee->kind == TM_ADDRESS))
+		return copy_given_address(pointee, call, to);
 	if (pointee->kind == TM_SOCKETCALL)
 		return copy_socketcall(call, to);
 	if (pointee->kind == TM_SOCKETCALL_OUT)

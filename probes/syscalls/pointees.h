@@ -6,6 +6,7 @@
 #include "arguments.h"
 
 #define TM_POINTEE_FIELDS 6
+#define TM_MAX_POINTEE 192 /* bytes, but for a command */
 
 enum tm_pointee_kind {
 	TM_NO_POINTEE,
@@ -40,6 +41,7 @@ bool tm_pointees_find(const char *name, struct tm_pointee *in,
 /* Returns how many fields it stored. */
 unsigned int tm_pointee_fields(const struct tm_pointee *pointee,
 			       struct tm_field_spec *fields);
+unsigned int tm_pointee_max_size(const struct tm_pointee *pointee);
 /*
  * Whether a NULL pointer leaves nothing to do. The fields then are the last size
  * bytes of blank.
@@ -54,7 +56,6 @@ static inline bool tm_pointee_is_room(const struct tm_pointee *pointee)
 
 /* The rest is for probes, with page faults disabled. */
 
-unsigned int tm_pointee_max_size(const struct tm_pointee *pointee);
 /* Returns the end of what it wrote. */
 void *tm_pointee_copy(const struct tm_pointee *pointee,
 		      struct tm_invocation *call, void *to);

@@ -3,7 +3,6 @@
 #include <net/af_unix.h>
 #include <net/inet_sock.h>
 #include <net/sock.h>
-#include <tracemark/internal/copy.h>
 
 #include "socket.h"
 
@@ -54,7 +53,8 @@ static u32 inode_of(const struct sock *peer)
 }
 
 /* A connection holds its peer, and never changes it. */
-static void *put_unix(void *to, struct numbers *numbers, struct sock *sk)
+static noinline void *put_unix(void *to, struct numbers *numbers,
+			       struct sock *sk)
 {
 	struct sock *peer = READ_ONCE(unix_sk(sk)->peer);
 
@@ -90,20 +90,26 @@ static void *put_ends(void *to, struct numbers *numbers, struct sock *sk)
 	}
 }
 
+/* A socket's file is named after its protocol, for good. */
+static void *put_protocol(char *to, const struct qstr *name)
+{
+	size_t length = min_t(size_t, name->len, MAX_PROTOCOL);
+
+	/* No dentry has less room than this for its name. */
+	BUILD_BUG_ON(DNAME_INLINE_LEN <= MAX_PROTOCOL);
+	memcpy(to, name->name, MAX_PROTOCOL + 1);
+	to[length] = '\0';
+	return to + length + 1;
+}
+
 void *tm_socket_copy(void *to, const struct file *file)
 {
-	/* A socket's file is named after its protocol, for good. */
-	const struct qstr *protocol = &file->f_path.dentry->d_name;
-	size_t length = min_t(size_t, protocol->len, MAX_PROTOCOL);
 	struct inode *inode = file_inode(file);
 	struct sock *sk = SOCKET_I(inode)->sk;
 	struct numbers *numbers = to;
-	char *name;
 
 	*numbers = (struct numbers){ .inode = inode->i_ino,
 				     .family = sk ? sk->sk_family : AF_UNSPEC };
-	name = put_ends(numbers + 1, numbers, sk);
-	tm_copy(name, protocol->name, length);
-	name[length] = '\0';
-	return name + length + 1;
+	to = put_ends(numbers + 1, numbers, sk);
+	return put_protocol(to, &file->f_path.dentry->d_name);
 }

@@ -54,8 +54,6 @@ def test_an_event_costs_no_more_than_is_on_record(lab, platform, row):
     if row in SHARES:
         peers = (best_peer(Results.committed(n), row) for n in (platform.name, "6.1"))
         limit = next(filter(None, peers)) / SHARES[row]
-        if row == "connect" and figures[""] > limit:
-            pytest.xfail("a missed target: see docs/performance.md")
         assert figures[""] <= limit
     if row in BYTES:
         assert round(figures[".bytes"]) <= BYTES[row]

@@ -8,6 +8,7 @@
 #ifndef _TRACEMARK_INTERNAL_COMPAT_H
 #define _TRACEMARK_INTERNAL_COMPAT_H
 
+#include <linux/file.h>
 #include <linux/irq_work.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
@@ -53,6 +54,10 @@ static __always_inline unsigned char interrupt_context_level(void)
 #ifndef TM_HAS_hrtimer_setup
 #define hrtimer_setup(timer, run, clock, mode) \
 	(hrtimer_init(timer, clock, mode), (timer)->function = (run))
+#endif
+
+#ifndef fd_file
+#define fd_file(held) ((held).file)
 #endif
 
 #ifndef TM_HAS_file_user_path
