@@ -5,6 +5,8 @@ import re
 import shlex
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -102,13 +104,13 @@ class Guest:
             "share": self.share,
         }
 
-    def _start(self, state: Path | None = None) -> None:
+    def _start(self, options: Options, state: Path | None = None) -> None:
         self.machine = Machine(
-            self.platform.kernel, self.options, self._folder, self._exports(), state
+            self.platform.kernel, options, self._folder, self._exports(), state
         )
 
-    def _save_boot(self, folder: Path) -> None:
-        self._start()
+    def _save_boot(self, options: Options, folder: Path) -> None:
+        self._start(options)
         try:
             self._await_agent(TIMEOUT * 2)
             self.check_kernel()
@@ -119,9 +121,12 @@ class Guest:
     def _power_on(self) -> None:
         state = None
         if self.options.resumable:
-            name = state_name(self.platform.kernel, self.options, self._exports())
-            state = cached(CACHE / "boots" / name, self._save_boot) / "state"
-        self._start(state)
+            # Parallel CPUs can lose the end of an interrupt while a kernel boots.
+            booting = replace(self.options, parallel=False)
+            name = state_name(self.platform.kernel, booting, self._exports())
+            save = partial(self._save_boot, booting)
+            state = cached(CACHE / "boots" / name, save) / "state"
+        self._start(self.options, state)
         try:
             self.wait_boot()
         except BaseException:
