@@ -140,7 +140,8 @@ class Ftrace:
             echo >set_event; echo nop >current_tracer; echo >set_ftrace_filter
             echo >kprobe_events; echo 0 >events/tm_bench/filter
             echo 0 >events/syscalls/filter; echo local >trace_clock
-            echo >set_event_pid; echo 0 >options/event-fork
+            # Writing even a newline would leave the filter on for all events.
+            : >set_event_pid; echo 0 >options/event-fork
             find instances -mindepth 1 -maxdepth 1 -exec rmdir {{}} +
         """)
         stats = dict(re.findall(r"^(\w+): (\d+)$", text, re.MULTILINE))
