@@ -55,7 +55,7 @@ def counting_guest(platform, workspace, name, script=":"):
     share = workspace / "share" / f"{name}-{platform.name}"
     share.mkdir()
     options = Options(icount=True)
-    # Linux 6.1 awaits its second CPU with no pause, so QEMU 7.2 never runs that.
+    # Linux 6.1 awaits its second CPU with no pause, so QEMU may never run that.
     if platform.release.startswith(("5.10.", "6.1.")):
         options = Options(cpus=1, memory=2048, icount=True)
     guest = Guest(platform, workspace / share.name, share, options)
