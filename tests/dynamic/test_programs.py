@@ -188,7 +188,7 @@ def test_a_file_that_is_overwritten_under_a_session_is_left_alone(guest, share, 
     assert read_trace(share / "trace").values("uprobe_handle", "id") == [1]
 
 
-@pytest.mark.kernel("6.12", "newest", "debug")
+@pytest.mark.kernel("6.12", "newest")  # The debug kernel cannot throttle a disk.
 def test_a_disk_that_hangs_holds_up_only_its_own_session(boot, share):
     guest = boot()
     limit = "echo 7:0 rbps={} >/sys/fs/cgroup/box/io.max"
