@@ -5,17 +5,16 @@ import re
 
 from harness import Guest, Options
 
-# Each request to this disk takes 80 ms.
+# Each request to this disk takes that many ms.
 SLOW_DISK = """
 if [ ! -d /sys/module/scsi_debug ]; then
     modprobe -a sd_mod ext4; modprobe scsi_debug dev_size_mb=16 delay=0
-    driver=/sys/bus/pseudo/drivers/scsi_debug
     until [ -b /dev/sda ]; do sleep 0.1; done
     mkfs.ext4 -q -b 4096 -E lazy_itable_init=0,nodiscard /dev/sda
     mkdir -p /var/db; mount -o noatime,nobarrier,commit=600 /dev/sda /var/db
     echo first >/var/db/journal; sync
-    until echo 80000000 >$driver/ndelay; do sleep 0.1; done
 fi
+until echo {ms}000000 >/sys/bus/pseudo/drivers/scsi_debug/ndelay; do sleep 0.1; done
 """
 
 # 10 ms of every 250 ms
@@ -39,8 +38,9 @@ IN_BOX = "sh -c 'echo $$ >/sys/fs/cgroup/box/cgroup.procs; exec stall throttle'"
 
 # By name: what to prepare, and the command
 STALLS = {
-    "journal": (SLOW_DISK, "stall journal /var/db/journal"),
-    "fault": (SLOW_DISK, "stall fault /var/db/journal"),
+    "journal": (SLOW_DISK.format(ms=80), "stall journal /var/db/journal"),
+    # Its one request must outlast an execve on the debug kernel.
+    "fault": (SLOW_DISK.format(ms=400), "stall fault /var/db/journal"),
     "pipeline": ("", "stall pipeline"),
     "server": ("", "stall server"),
     "hog": ("", "stall hog"),

@@ -228,7 +228,7 @@ def test_a_hung_guests_memory_shows_who_holds_the_cpu(boot, share, reader):
 @pytest.mark.kernel("6.1")
 @pytest.mark.parametrize("title", list(investigations.SECTIONS)[:-1])
 def test_the_manuals_investigations_go_as_it_says(counting, title):
-    counting.run(planted.SLOW_DISK + planted.QUOTA)
+    counting.run(planted.SLOW_DISK.format(ms=80) + planted.QUOTA)
     investigations.check_in_guest(title, counting)
 
 
