@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from harness import Options
 from torture import CPUS, EVENTS, LETTERS, Round
 
 SEED = int(os.environ.get("TRACEMARK_SEED", "1"))
@@ -63,7 +64,7 @@ def check(tables, emitted):
 
 @pytest.mark.parametrize("count", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_tables_are_exact_under_torture(boot, count):
-    guest = boot(cpus=CPUS, parallel=count > 1)
+    guest = boot(cpus=CPUS, parallel=count > 1 or Options.parallel)
     script = [
         f"modprobe tm_test_torture seed={SEED}",
         "tracectl create counts -o counts --mode flight -e mydrv:none --buffer-size 8k",
